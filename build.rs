@@ -51,6 +51,12 @@ fn main() -> Result<()> {
     }
     writeln!(code, "const CONTEXT: &str = {:?};", serde_json::to_string(&context)?)?;
 
+    let mut warnings = Vec::new();
+    for name in ["deprecations", "steps", "diagnostics"] {
+        warnings.push(fs::read_to_string(format!("patterns/warnings/{name}.toml"))?.parse::<Table>()?);
+    }
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("warnings.json"), serde_json::to_string(&warnings)?)?;
+
     let mut revision = DefaultHasher::new();
     for (name, folders) in [("SCANNING", &SCANNING[..]), ("JUDGING", &JUDGING)] {
         for folder in folders {

@@ -14,7 +14,8 @@ impl Analyzer<'_> {
 
     /// The title of the warning in `run` that announced the cluster's failure.
     pub fn announcement(&self, cluster: &Cluster, run: &AnnotatedRun) -> Option<String> {
-        let message = &cluster.failures.first().filter(|_| has_warnings(run))?.message;
+        let message =
+            &cluster.failures.first().filter(|_| has_warnings(run) && self.may_have_announced(cluster))?.message;
         let announces = |item: &Item| {
             let (known, captured) = item.known.as_ref().filter(|_| item.level != Level::Failure)?;
             known.spec.fails_with.as_ref().filter(|regex| regex.is_match(message))?;

@@ -9,11 +9,8 @@ use super::diagnostic::Format;
 use crate::config::annotations::Day;
 use crate::patterns::{Examples, Fault, Lazy};
 
-const BUILT_IN: [&str; 3] = [
-    include_str!("../../patterns/warnings/deprecations.toml"),
-    include_str!("../../patterns/warnings/steps.toml"),
-    include_str!("../../patterns/warnings/diagnostics.toml"),
-];
+/// The files in the order in which they are tried. JSON is read several times faster than TOML.
+const BUILT_IN: &str = include_str!(concat!(env!("OUT_DIR"), "/warnings.json"));
 /// A captured text is cut to this in a title or advice.
 const MAX_CAPTURE_CHARS: usize = 300;
 
@@ -88,8 +85,7 @@ impl Catalogue {
             entry.check().map_err(|error| anyhow!("{name}: {error}"))?;
             known.push(entry);
         }
-        for text in BUILT_IN {
-            let file: File = toml::from_str(text).context("a built-in warning is malformed")?;
+        for file in serde_json::from_str::<Vec<File>>(BUILT_IN).context("a built-in warning is malformed")? {
             for spec in file.warning {
                 if known.iter().all(|other| other.place.is_none() || other.spec.id != spec.id) {
                     known.push(Known::new(spec, None));

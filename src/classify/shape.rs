@@ -33,7 +33,8 @@ pub fn signals(line: &str, message: &str, meanings: Meanings) -> Signals {
     let line = line.trim();
     let prefix = line[..line.len() - message.len()].to_ascii_lowercase();
     let lower = message.to_ascii_lowercase();
-    let words: Vec<&str> = words::of(&lower).collect();
+    let mut words = Vec::with_capacity(lower.len() / 2);
+    words.extend(words::of(&lower));
     let own_label = label_of(&lower);
     let label = own_label.or_else(|| words::of(&prefix).find(|word| is_label(word))).unwrap_or_default();
     let is_exception = names_exception(message);
@@ -52,9 +53,7 @@ pub fn signals(line: &str, message: &str, meanings: Meanings) -> Signals {
             &lower,
             &["http://", "https://", "if ", "or ", "we ", "this is ", "a complete log", "tell the ", "make sure "],
         )
-        || ["re-run ", "rerun ", "total time"]
-            .iter()
-            .any(|words| lower.trim_start_matches("error: ").starts_with(words));
+        || opens(lower.strip_prefix("error: ").unwrap_or(&lower), &["re-run ", "rerun ", "total time"]);
     let is_progress = words.first().is_some_and(|word| CHATTER.has(word)) && (!is_troubled || lower.ends_with(".."));
     let is_chatter =
         !has_place && (is_advice || is_progress || describes_option(message)) || meanings.has(Meaning::Progress);
@@ -116,12 +115,17 @@ fn is_label(word: &str) -> bool {
 fn label_of(lower: &str) -> Option<&str> {
     let opening = |text| words::of(text).next().filter(|word| is_label(word));
     let after_name = || {
-        let parts = lower.split(": ").take(3).skip(1).chain(lower.split(" - ").nth(1));
-        parts.chain(lower.split("  ").skip(1).find(|part| !part.is_empty())).find_map(opening)
+        let parts = later_parts(lower, ": ").take(2).chain(later_parts(lower, " - ").next());
+        parts.chain(later_parts(lower, "  ").find(|part| !part.is_empty())).find_map(opening)
     };
-    let level = || lower.split_once("level=").and_then(|(_, rest)| opening(rest));
+    let level = || later_parts(lower, "level=").next().and_then(opening);
     let second_word = || lower.split(' ').nth(1)?.strip_suffix(':').filter(|word| is_label(word));
     opening(lower).or_else(after_name).or_else(level).or_else(second_word)
+}
+
+/// The parts after the first. Most lines have none, and `contains` tells so far sooner than `split` is ready.
+fn later_parts<'a>(text: &'a str, separator: &'static str) -> impl Iterator<Item = &'a str> {
+    text.contains(separator).then(|| text.split(separator).skip(1)).into_iter().flatten()
 }
 
 /// The opening words, less those that the word before negates. Past these a long line is data.
@@ -214,7 +218,10 @@ fn is_frame(message: &str, has_place: bool) -> bool {
 
 fn is_quotation(message: &str) -> bool {
     let gutter = message.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
-    let key = message.split_once(": ").map_or("", |(key, _)| key);
+    let key = message
+        .match_indices(':')
+        .find(|(at, _)| message[at + 1..].starts_with(' '))
+        .map_or("", |(at, _)| &message[..at]);
     let is_field = key.starts_with(['"', '\'']) && key.ends_with(['"', '\''])
         || key.starts_with(|c: char| c.is_ascii_lowercase())
             && !key.contains(' ')

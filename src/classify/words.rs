@@ -1,29 +1,38 @@
 //! The plain English by which a line is read when no pattern knows it.
 
-use std::sync::OnceLock;
-
 use crate::model::Category;
 
 /// Words that are sought whole and in lower case.
 pub struct Words {
     spaced: &'static str,
-    /// Sorted by length, since most comparisons end there.
-    list: OnceLock<Vec<&'static str>>,
+    /// A bit for the outline of each word. Nearly every question ends here.
+    outlines: [u32; 64],
+}
+
+/// The first and last letters and the length, as an entry and a bit of `outlines`.
+const fn outline(first: u8, last: u8, length: usize) -> (usize, u32) {
+    ((first as usize + 19 * length) % 64, 1 << (last % 32))
 }
 
 const fn list(spaced: &'static str) -> Words {
-    Words { spaced, list: OnceLock::new() }
+    let (bytes, mut outlines, mut start, mut end) = (spaced.as_bytes(), [0; 64], 0, 0);
+    while end <= bytes.len() {
+        if end == bytes.len() || bytes[end] == b' ' {
+            let (entry, bit) = outline(bytes[start], bytes[end - 1], end - start);
+            outlines[entry] |= bit;
+            start = end + 1;
+        }
+        end += 1;
+    }
+    Words { spaced, outlines }
 }
 
 impl Words {
     pub fn has(&self, word: &str) -> bool {
-        let list = self.list.get_or_init(|| {
-            let mut list: Vec<&str> = self.spaced.split(' ').collect();
-            list.sort_by_key(|word| word.len());
-            list
-        });
-        let same_length = list[list.partition_point(|known| known.len() < word.len())..].iter();
-        same_length.take_while(|known| known.len() == word.len()).any(|known| known.bytes().eq(word.bytes()))
+        let (Some(first), Some(last)) = (word.bytes().next(), word.bytes().next_back()) else { return false };
+        let (entry, bit) = outline(first, last, word.len());
+        self.outlines[entry] & bit != 0
+            && self.spaced.as_bytes().split(|&byte| byte == b' ').any(|it| it == word.as_bytes())
     }
 }
 
@@ -126,11 +135,32 @@ pub const TRANSFER: [&str; 22] = [
 ];
 
 /// Whole words, without those that are only part of a path or a name.
-pub fn of(text: &str) -> impl Iterator<Item = &str> {
-    let pieces = text.split(|c: char| c.is_whitespace() || matches!(c, ':' | ',' | '(' | ')' | '[' | ']' | '|'));
+pub fn of(mut text: &str) -> impl Iterator<Item = &str> {
+    // By bytes, as every kept line comes here and decoding them took most of the time.
+    static MAY_PART: [bool; 256] = {
+        let (mut may_part, mut byte) = ([false; 256], 0);
+        while byte < 256 {
+            may_part[byte] = byte >= 0xc0 || is_parting(byte as u8 as char) && byte < 0x80;
+            byte += 1;
+        }
+        may_part
+    };
+    let pieces = std::iter::from_fn(move || {
+        let candidates = text.bytes().enumerate().filter(|&(_, byte)| MAY_PART[usize::from(byte)]);
+        let mut partings =
+            candidates.filter_map(|(at, _)| Some((at, text[at..].chars().next().filter(|&c| is_parting(c))?)));
+        let (end, next) = partings.next().map_or((text.len(), text.len()), |(at, c)| (at, at + c.len_utf8()));
+        let piece = Some(&text[..end]).filter(|_| !text.is_empty());
+        text = &text[next..];
+        piece
+    });
     pieces
         .map(|piece| piece.trim_start_matches('*').trim_end_matches(['.', '!', '*']))
         .filter(|piece| !piece.is_empty())
+}
+
+const fn is_parting(c: char) -> bool {
+    c.is_whitespace() || matches!(c, ':' | ',' | '(' | ')' | '[' | ']' | '|')
 }
 
 /// Pieces of the words in which a tool tells of trouble with the network, whatever it was doing.

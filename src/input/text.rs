@@ -13,7 +13,7 @@ use crate::workflow::{is_action_metadata, looks_like_workflow};
 
 const CHUNK_BYTES: usize = 256 << 10;
 /// Large enough for the scanner to share among threads.
-const LATER_CHUNK_BYTES: usize = 4 << 20;
+const LATER_CHUNK_BYTES: usize = 2 << 20;
 /// How much of the start decides whether a file is binary.
 const SAMPLE_BYTES: usize = 8 << 10;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use jiff::Timestamp;
+use wide::u8x16;
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 const GITHUB_FRACTION: usize = ".1234567".len();
@@ -52,60 +53,71 @@ pub fn split_stamp(line: &[u8]) -> (Option<Stamp>, &[u8]) {
 /// The line as last drawn.
 pub fn visible(raw: &[u8]) -> Cow<'_, [u8]> {
     let raw = raw.trim_ascii_end();
-    if !has_special(raw) {
+    if plain_length(raw) == raw.len() {
         return raw.into();
     }
     let mut shown = Vec::with_capacity(raw.len());
-    let mut end = raw.len();
+    append_visible(raw, &mut shown);
+    shown.into()
+}
+
+/// The same, put at the end of `out`.
+pub fn append_visible(raw: &[u8], out: &mut Vec<u8>) {
+    let raw = raw.trim_ascii_end();
+    let (before, mut end) = (out.len(), raw.len());
     for start in memchr::memrchr_iter(b'\r', raw).map(|at| at + 1).chain([0]) {
-        shown.clear();
-        strip_controls(&raw[start..end], &mut shown);
-        if !shown.trim_ascii().is_empty() {
+        strip_controls(&raw[start..end], out);
+        out.truncate(before + out[before..].trim_ascii_end().len());
+        if out.len() > before {
             break;
         }
         end = start.saturating_sub(1);
     }
-    shown.truncate(shown.trim_ascii_end().len());
-    shown.into()
 }
 
 pub fn visible_text(raw: &str) -> String {
     String::from_utf8_lossy(&visible(raw.as_bytes())).into_owned()
 }
 
-fn has_special(text: &[u8]) -> bool {
-    // Whole blocks and a fold, not `any`, so that it is vectorised. The last block overlaps the one before.
-    let in_block = |block: &[u8; 16]| block.iter().fold(false, |found, &byte| found | is_special(byte));
-    match text.last_chunk() {
-        Some(last) => text.as_chunks().0.iter().any(in_block) || in_block(last),
-        None => text.iter().any(|&byte| is_special(byte)),
+/// How many bytes come before the first that may not stand for itself. A line break is such a byte.
+#[inline]
+pub fn plain_length(text: &[u8]) -> usize {
+    let specials = |block: &[u8; 16]| {
+        let bytes = u8x16::from(*block);
+        let is = |byte| bytes.simd_eq(u8x16::splat(byte));
+        let is_control = bytes.min(u8x16::splat(b' ' - 1)).simd_eq(bytes) ^ is(b'\t');
+        (is_control | is(b'^') | is(NO_BREAK_SPACE[0])).to_bitmask()
+    };
+    let (blocks, rest) = text.as_chunks();
+    for (index, block) in blocks.iter().enumerate() {
+        if let found @ 1.. = specials(block) {
+            return 16 * index + found.trailing_zeros() as usize;
+        }
     }
-}
-
-fn is_special(byte: u8) -> bool {
-    (byte < b' ') & (byte != b'\t') | (byte == b'^') | (byte == NO_BREAK_SPACE[0])
+    let mut padded = [0; 16];
+    padded[..rest.len()].copy_from_slice(rest);
+    16 * blocks.len() + specials(&padded).trailing_zeros() as usize
 }
 
 fn strip_controls(mut rest: &[u8], out: &mut Vec<u8>) {
-    while let Some(at) = memchr::memchr3(ESCAPE, b'^', NO_BREAK_SPACE[0], rest) {
-        out.extend_from_slice(&rest[..at]);
-        rest = match &rest[at..] {
+    loop {
+        let (plain, special) = rest.split_at(plain_length(rest));
+        out.extend_from_slice(plain);
+        rest = match special {
+            [] => return,
             [ESCAPE, sequence @ ..] => after_escape(sequence),
             // `gh` writes the escape character out as `^[`.
-            [b'^', b'[', b'[', b'0'..=b'9' | b'm' | b'K' | b'?', ..] => after_escape(&rest[at + 2..]),
+            [b'^', b'[', b'[', b'0'..=b'9' | b'm' | b'K' | b'?', ..] => after_escape(&special[2..]),
             text if text.starts_with(NO_BREAK_SPACE) => {
                 out.push(b' ');
                 &text[NO_BREAK_SPACE.len()..]
             }
-            text => {
-                out.push(text[0]);
-                &rest[at + 1..]
+            [..b' ', after @ ..] => after,
+            [byte, after @ ..] => {
+                out.push(*byte);
+                after
             }
         };
-    }
-    out.extend_from_slice(rest);
-    if has_special(out) {
-        out.retain(|&byte| byte >= b' ' || byte == b'\t');
     }
 }
 

@@ -216,11 +216,20 @@ impl Step {
 
 /// A hash that is equal for lines that differ only in their numbers and spacing.
 pub fn shape_of(text: &[u8]) -> u64 {
-    const FNV_OFFSET: u64 = 0xcbf2_9ce4_8422_2325;
     const FNV_PRIME: u64 = 0x0100_0000_01b3;
-    // Without a branch for each byte, which could not be predicted.
-    text.iter().fold(FNV_OFFSET, |hash, &byte| {
-        let is_telling = !byte.is_ascii_digit() & (byte > b' ');
-        std::hint::select_unpredictable(is_telling, (hash ^ u64::from(byte)).wrapping_mul(FNV_PRIME), hash)
+    /// For each byte, a factor and an addend. They spare a branch that could not be predicted.
+    static STEPS: [(u64, u64); 256] = {
+        let (mut steps, mut byte) = ([(1, 0); 256], b'!' as usize);
+        while byte < 256 {
+            if !(byte as u8).is_ascii_digit() {
+                steps[byte] = (FNV_PRIME, byte as u64);
+            }
+            byte += 1;
+        }
+        steps
+    };
+    text.iter().fold(0, |hash, &byte| {
+        let (factor, addend) = STEPS[usize::from(byte)];
+        hash.wrapping_mul(factor).wrapping_add(addend)
     })
 }

@@ -81,9 +81,16 @@ impl Default for Keeper {
 }
 
 impl Keeper {
+    #[inline]
     pub fn push(&mut self, number: u64, mark: Mark, text: &[u8], interest: Interest) {
-        let ordinal = self.tail.length;
         self.tail.push(number, mark, text);
+        if mark != Mark::Output || interest != Interest::None || self.open.1 > 0 {
+            self.add_to_passage(self.tail.length - 1, interest);
+        }
+    }
+
+    #[inline(never)]
+    fn add_to_passage(&mut self, ordinal: u64, interest: Interest) {
         if let Some(pool) = self.pool_for(ordinal, interest) {
             let passage = self.pools[pool].open_passage();
             let before = ordinal.saturating_sub(LINES_BEFORE).max(self.unclaimed)..ordinal;

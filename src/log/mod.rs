@@ -11,6 +11,7 @@ mod properties;
 mod scanner;
 mod setup;
 mod sieve;
+mod sifted;
 mod split;
 mod steps;
 mod structure;

@@ -20,6 +20,13 @@ fn scan(chunks: &[&[u8]]) -> Evidence {
     scanner.finish()
 }
 
+fn first_places<const STRIDE: usize>(words: &[&str], text: &str) -> Vec<Option<usize>> {
+    let mut places = vec![None; words.len()];
+    let note = |word: usize, at: usize| places[word] = places[word].into_iter().chain([at]).min();
+    Finder::<STRIDE>::new(words).each_in(text.as_bytes(), note);
+    places
+}
+
 fn log() -> impl Strategy<Value = String> {
     let piece = prop_oneof![
         60 => select(&PIECES[..]).prop_map(str::to_owned),
@@ -47,13 +54,14 @@ proptest! {
 
     #[test]
     fn the_finder_agrees_with_a_plain_search(
-        words in prop::collection::vec("[ab :]{3,16}", 1..30),
-        parts in prop::collection::vec((any::<Index>(), "[aAbB :]{0,5}"), 0..8),
+        words in prop::collection::vec("[ab :]{3,16}|[ab]?a{8,20}b?", 1..30),
+        parts in prop::collection::vec((any::<Index>(), "[aAbB :]{0,5}|a{0,40}"), 0..8),
     ) {
         let text: String = parts.iter().map(|(word, filler)| word.get(&words).to_uppercase() + filler).collect();
-        let mut found = vec![false; words.len()];
-        Finder::new(words.iter().map(String::as_bytes)).each_in(text.as_bytes(), |word| found[word] = true);
-        prop_assert_eq!(found, words.iter().map(|word| text.to_lowercase().contains(word)).collect::<Vec<_>>());
+        let (words, text): (Vec<&str>, _) = (words.iter().map(String::as_str).collect(), text.to_lowercase());
+        let expected: Vec<_> = words.iter().map(|word| text.find(word)).collect();
+        prop_assert_eq!(&first_places::<1>(&words, &text), &expected);
+        prop_assert_eq!(&first_places::<4>(&words, &text), &expected);
     }
 
     #[test]

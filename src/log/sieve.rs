@@ -12,7 +12,7 @@ pub enum Interest {
 }
 
 pub struct Sieve {
-    finder: Finder,
+    finder: Finder<4>,
     /// The finder's first words have an interest each, and the rest a cue.
     interests: Vec<Interest>,
     cues: Vec<CueId>,
@@ -22,11 +22,10 @@ pub struct Sieve {
 
 impl Sieve {
     pub fn new<'a>(words: impl IntoIterator<Item = (&'a str, Interest)>, layouts: Layouts, revision: String) -> Self {
-        let (words, interests): (Vec<&str>, _) = words.into_iter().unzip();
+        let (mut words, interests): (Vec<&str>, _) = words.into_iter().unzip();
         let (cue_words, cues): (Vec<&str>, _) = layouts.words().unzip();
-        let finder =
-            Finder::new(words.iter().map(|word| word.as_bytes()).chain(cue_words.iter().map(|word| word.as_bytes())));
-        Self { finder, interests, cues, layouts, revision }
+        words.extend(cue_words);
+        Self { finder: Finder::new(&words), interests, cues, layouts, revision }
     }
 
     /// Evidence of another revision may lack lines that this sieve would keep.
@@ -34,15 +33,11 @@ impl Sieve {
         &self.revision
     }
 
-    pub(super) fn sift(&self, text: &[u8]) -> (Interest, Vec<CueId>) {
-        let (mut most, mut cues) = (Interest::None, Vec::new());
-        self.finder.each_in(text, |word| match self.interests.get(word) {
-            Some(&interest) => most = most.max(interest),
-            None => cues.push(self.cues[word - self.interests.len()]),
+    /// Gives where each word starts, with its interest or its cue.
+    pub(super) fn each_word(&self, lower_case: &[u8], mut found: impl FnMut(usize, Interest, Option<CueId>)) {
+        self.finder.each_in(lower_case, |word, at| match self.interests.get(word) {
+            Some(&interest) => found(at, interest, None),
+            None => found(at, Interest::None, Some(self.cues[word - self.interests.len()])),
         });
-        if !cues.is_empty() {
-            self.layouts.confirm(&mut cues, text);
-        }
-        (most, cues)
     }
 }

@@ -49,15 +49,11 @@ impl Splitter {
     }
 }
 
-/// The lines of a text that ends with a line break, as a `Splitter` gives them.
-pub fn whole_lines(text: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
-    let mut start = 0;
-    memchr::memchr_iter(b'\n', text).map(move |end| {
-        let line = &text[std::mem::replace(&mut start, end + 1)..end];
-        if line.len() <= 2 * END_BYTES {
-            line.into()
-        } else {
-            [&line[..END_BYTES], &line[line.len() - END_BYTES..]].concat().into()
-        }
-    })
+/// As much of a whole line as a `Splitter` gives.
+pub fn held(line: &[u8]) -> Cow<'_, [u8]> {
+    if line.len() <= 2 * END_BYTES {
+        line.into()
+    } else {
+        [&line[..END_BYTES], &line[line.len() - END_BYTES..]].concat().into()
+    }
 }

@@ -5,8 +5,8 @@ use std::mem::take;
 use super::clean::Stamp;
 use super::gitlab;
 use super::keep::Keeper;
-use super::scanner::Sifted;
 use super::setup::SetUp;
+use super::sifted::Sifted;
 use super::structure::{self, Echo, Meaning};
 use super::tail::shortened;
 use super::{Dialect, Evidence, Interest, Line, LoggedAnnotation, Mark, Sieve, Step, StepKind, Unkept};
@@ -60,16 +60,31 @@ impl<'a> Steps<'a> {
         }
     }
 
+    #[inline]
     pub fn read(&mut self, number: u64, line: &Sifted) {
-        let (stamp, raw, text) = (line.stamp, &*line.raw, &*line.text);
-        if text.is_empty() {
-            return;
+        // Nearly every line of a long log is a step's own output, and is spared the other questions.
+        let is_amid_output = self.step.kind != StepKind::Opening && self.undecided.is_none() && self.echo.is_none();
+        if let (Some(stamp), Some(last), Dialect::Actions) = (line.stamp, &mut self.stamp, self.evidence.dialect)
+            && is_amid_output
+            && structure::actions(line.text).is_output()
+        {
+            (*last, self.last_mark) = (*stamp, Mark::Output);
+            self.keeper.push(number, Mark::Output, line.text, line.interest);
+            return self.collector.read(&self.keeper.tail, line.cues);
         }
+        self.read_any(number, line);
+    }
+
+    #[inline(never)]
+    fn read_any(&mut self, number: u64, line: &Sifted) {
+        let Sifted { stamp, raw, text, .. } = *line;
         if self.stamp.is_none() {
-            self.step.began = stamp.and_then(Stamp::time);
+            self.step.began = stamp.copied().and_then(Stamp::time);
         }
         let continues = stamp.is_none() && self.stamp.is_some();
-        self.stamp = stamp.or(self.stamp);
+        if let Some(stamp) = stamp {
+            self.stamp = Some(*stamp);
+        }
         self.note_setting(raw, text, stamp.is_some());
         if let Some((number, heading)) = self.undecided.take() {
             self.decide(number, &heading, raw, text);
@@ -96,7 +111,7 @@ impl<'a> Steps<'a> {
             self.keep_annotation(number, text, message);
         }
         self.keep(number, mark, message, line.interest);
-        self.collector.read(&self.keeper.tail, &line.cues);
+        self.collector.read(&self.keeper.tail, line.cues);
     }
 
     /// `text` is the whole line, which has a marker unless it continues a message.

@@ -43,6 +43,7 @@ pub struct Tail {
 }
 
 impl Tail {
+    #[inline]
     pub fn push(&mut self, number: u64, mark: Mark, text: &[u8]) {
         if self.ring.len() < LINES {
             self.ring.push(Recent::default());
@@ -50,7 +51,10 @@ impl Tail {
         let recent = &mut self.ring[slot(self.length)];
         recent.position = Position { number, ordinal: self.length, mark };
         recent.text.clear();
-        ends(text).unwrap_or([text, &[]]).iter().for_each(|part| recent.text.extend_from_slice(part));
+        match ends(text) {
+            None => recent.text.extend_from_slice(text),
+            Some(ends) => recent.text.extend(ends.concat()),
+        }
         self.length += 1;
     }
 
@@ -81,8 +85,8 @@ pub fn shortened(text: &[u8]) -> String {
     }
     // Half of a secret would no longer be known for one, so masking comes first, and a margin is left at each cut.
     let masked = |part| redact::secrets(&String::from_utf8_lossy(part)).into_owned();
-    let ([head, end], margin) =
-        ends(text).map_or_else(|| ([masked(text), masked(text)], 0), |it| (it.map(masked), MARGIN_BYTES));
+    let whole = || (std::array::repeat(masked(text)), 0);
+    let ([head, end], margin) = ends(text).map_or_else(whole, |ends| (ends.map(masked), MARGIN_BYTES));
     if margin == 0 && head.len() <= HEAD_BYTES + END_BYTES {
         return head;
     }

@@ -1,5 +1,6 @@
 //! Finds the literal text that a line must hold to match a regex. The build script uses this file too.
 
+use std::cmp::Reverse;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use regex_syntax::ParserBuilder;
@@ -42,7 +43,11 @@ pub fn any_needs(regex: &str) -> Result<String, String> {
         regex_syntax::Error::Translate(error) => format!("the regex is invalid: {}", error.kind()),
         error => error.to_string(),
     })?;
-    let sets: Vec<String> = ranked(summarise(&hir)).iter().map(|set| set.join(&OR.to_string())).collect();
+    let mut sets = ranked(summarise(&hir));
+    // Of short literals, one with a space in it is far the commonest.
+    let has_space = |set: &Set| shortest(set) < LONG_ENOUGH && set.iter().any(|literal| literal.contains(' '));
+    sets.sort_by_key(|set| (Reverse(shortest(set).min(2 * LONG_ENOUGH)), has_space(set)));
+    let sets: Vec<String> = sets.iter().map(|set| set.join(&OR.to_string())).collect();
     Ok(sets.join(&AND.to_string()))
 }
 
@@ -54,7 +59,7 @@ pub fn sets(needs: &str) -> impl Iterator<Item = impl Iterator<Item = &str>> {
 /// `str::split`, which is several times slower on texts as short as these.
 pub fn parts(mut text: &str, separator: char) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let end = text.bytes().position(|byte| byte == separator as u8).unwrap_or(text.len());
+        let end = memchr::memchr(separator as u8, text.as_bytes()).unwrap_or(text.len());
         let part = Some(&text[..end]).filter(|_| !text.is_empty());
         text = text.get(end + 1..).unwrap_or_default();
         part
@@ -76,7 +81,7 @@ fn ranked(summary: Summary) -> Vec<Set> {
         Summary::Needs(sets) => sets,
     };
     sets.retain(|set| shortest(set) > 0);
-    sets.sort_by_key(|set| (std::cmp::Reverse(shortest(set).min(2 * LONG_ENOUGH)), set.len()));
+    sets.sort_by_key(|set| (Reverse(shortest(set).min(2 * LONG_ENOUGH)), set.len()));
     sets
 }
 

@@ -145,12 +145,16 @@ impl Catalogue {
     /// Every pattern that a line of output matches: the user's first, then the most specific.
     pub fn matches<'a>(&'a self, site: Site<'a>) -> Vec<Match<'a>> {
         let line = &site.lines[site.index].text;
-        let triggered = self.triggers().patterns_for(line);
+        let lower_case = line.to_ascii_lowercase();
+        let triggered = self.triggers().patterns_for(&lower_case);
         if triggered.is_empty() {
             return Vec::new();
         }
-        let mut found =
-            self.try_each(triggered.iter().map(|&(index, length)| (&self.patterns[index], Some(length))), line);
+        let mut found = self.try_each(
+            triggered.iter().map(|&(index, length)| (&self.patterns[index], Some(length))),
+            line,
+            &lower_case,
+        );
         found.retain(|found| found.pattern.fits_context(site, &self.prefixes));
         found
     }
@@ -164,7 +168,7 @@ impl Catalogue {
     /// The `command` patterns that a line of a script matches, in the same order.
     pub fn commands<'a>(&'a self, line: &'a str) -> Vec<Match<'a>> {
         let commands = self.patterns.iter().filter(|pattern| pattern.role == Role::Command);
-        let mut found = self.try_each(commands.map(|pattern| (pattern, None)), line);
+        let mut found = self.try_each(commands.map(|pattern| (pattern, None)), line, &line.to_ascii_lowercase());
         let lines = [Line { text: line.to_owned(), ..Line::default() }];
         found.retain(|found| found.pattern.fits_context(Site { lines: &lines, index: 0 }, &self.prefixes));
         found
@@ -174,12 +178,12 @@ impl Catalogue {
         &self,
         patterns: impl Iterator<Item = (&'a Pattern, Option<usize>)>,
         line: &'a str,
+        lower_case: &str,
     ) -> Vec<Match<'a>> {
-        let lower_case = line.to_ascii_lowercase();
         let layers: Vec<&str> = self.prefixes.layers(line).collect();
         let attempt = |(pattern, trigger): (&'a Pattern, _)| {
-            let specificity = pattern.specificity(&lower_case, trigger)?;
-            let text = pattern.regex().innermost(&layers, &lower_case)?;
+            let specificity = pattern.specificity(lower_case, trigger)?;
+            let text = pattern.regex().innermost(&layers, lower_case)?;
             Some(Match { pattern, text: text.into(), specificity })
         };
         let mut found: Vec<Match> = patterns.filter_map(attempt).collect();

@@ -97,7 +97,8 @@ impl Index {
         }
         let (sought, too_short): (Vec<_>, _) =
             words(|phrase| &phrase.holds).partition(|(_, it)| it.len() >= SHORTEST_SOUGHT);
-        Self { by_first_byte, finder: Finder::new(sought.iter().map(|(_, words)| words.as_bytes())), sought, too_short }
+        let finder = Finder::new(&sought.iter().map(|(_, words)| words.as_str()).collect::<Vec<_>>());
+        Self { by_first_byte, finder, sought, too_short }
     }
 }
 
@@ -138,15 +139,13 @@ impl Phrases {
             };
             note(phrase, phrase.ends.iter().any(ends));
         }
-        index.finder.each_in(line.as_bytes(), |word| {
+        let lower_case = line.to_ascii_lowercase();
+        index.finder.each_in(lower_case.as_bytes(), |word, _| {
             let (at, words) = &index.sought[word];
             note(&self.list[*at], self.list[*at].any_case || line.contains(words));
         });
         for (at, words) in &index.too_short {
-            note(
-                &self.list[*at],
-                line.contains(words) || self.list[*at].any_case && line.to_ascii_lowercase().contains(words),
-            );
+            note(&self.list[*at], line.contains(words) || self.list[*at].any_case && lower_case.contains(words));
         }
         Meanings(found)
     }

@@ -53,13 +53,13 @@ impl Triggers {
         let (words, owners): (Vec<&str>, _) = of_output
             .flat_map(|(index, pattern)| pattern.triggers().map(move |word| (word, (index, word.len()))))
             .unzip();
-        Self { finder: Finder::new(words.into_iter().map(str::as_bytes)), owners }
+        Self { finder: Finder::new(&words), owners }
     }
 
     /// Each pattern's index, with the length of its longest trigger in the line.
-    pub fn patterns_for(&self, line: &str) -> Vec<(usize, usize)> {
+    pub fn patterns_for(&self, lower_case: &str) -> Vec<(usize, usize)> {
         let mut found = Vec::new();
-        self.finder.each_in(line.as_bytes(), |word| found.push(self.owners[word]));
+        self.finder.each_in(lower_case.as_bytes(), |word, _| found.push(self.owners[word]));
         found.sort_unstable_by_key(|&(index, length)| (index, Reverse(length)));
         found.dedup_by_key(|&mut (index, _)| index);
         found

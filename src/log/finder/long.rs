@@ -1,45 +1,70 @@
 //! Finds long words by sampling. Each is indexed by `STRIDE` consecutive pieces, of which one starts at a multiple of
 //! `STRIDE` in any text that holds the word.
 
-use super::{Index, hash, top};
+use super::{Confirm, Index, hash, slot};
 
 const WIDTH: usize = 8;
-const STRIDE: usize = 4;
-pub const SHORTEST: usize = WIDTH + STRIDE - 1;
-const FILTER_BITS: u32 = 18;
+const MOST_STRIDE: usize = 4;
 
-pub struct LongWords {
-    /// A bit for each piece's hash.
-    filter: Box<[u64; 1 << (FILTER_BITS - 6)]>,
+pub struct LongWords<const STRIDE: usize> {
+    /// A Bloom filter. The top of a piece's hash picks an entry, in which the bits of its lower half are cleared.
+    filter: Vec<u32>,
     index: Index,
 }
 
-impl LongWords {
-    pub fn new() -> Self {
-        Self { filter: Box::new([0; _]), index: Index::new() }
+fn sample(text: &[u8]) -> Option<u64> {
+    text.first_chunk::<WIDTH>().map(|&piece| u64::from_le_bytes(piece))
+}
+
+impl<const STRIDE: usize> LongWords<STRIDE> {
+    pub const SHORTEST: usize = WIDTH + STRIDE - 1;
+    const FILTER: usize = STRIDE << 12;
+
+    pub fn new(most_words: usize) -> Self {
+        Self { filter: vec![u32::MAX; Self::FILTER], index: Index::with_capacity(STRIDE * most_words) }
     }
 
     pub fn add(&mut self, position: usize, word: &[u8]) {
-        let last = word.len() - SHORTEST;
+        let last = word.len() - Self::SHORTEST;
         // Pieces that span the join of two words are far rarer than those inside one.
-        let start = (0..=last).rfind(|start| !word[start + SHORTEST / 2].is_ascii_alphabetic()).unwrap_or(last);
+        let start = (0..=last).rfind(|start| !word[start + Self::SHORTEST / 2].is_ascii_alphabetic()).unwrap_or(last);
         for offset in start..start + STRIDE {
-            let hash = hash::<WIDTH>(&word[offset..]);
-            let bit = top(hash, FILTER_BITS);
-            self.filter[bit / 64] |= 1 << (bit % 64);
+            let hash = hash(sample(&word[offset..]).unwrap_or_default());
+            self.filter[slot(hash, Self::FILTER)] &= !(hash as u32);
             self.index.add(hash, position, offset);
         }
     }
 
-    pub fn candidates(&self, text: &[u8], candidate: &mut impl FnMut(usize, Option<usize>)) {
-        let (filter, mut rest) = (&*self.filter, text);
-        while rest.len() >= WIDTH {
-            let hash = hash::<WIDTH>(rest);
-            let bit = top(hash, FILTER_BITS);
-            if filter[bit / 64] >> (bit % 64) & 1 != 0 {
-                self.index.look_up(hash, text.len() - rest.len(), candidate);
+    pub fn candidates(&self, text: &[u8], confirm: &mut impl Confirm) {
+        let (filter, mut rest, mut spent) = (&self.filter[..Self::FILTER], text, None);
+        let mut test = |piece: Option<u64>, at: usize| {
+            if let Some(hash) = piece.map(hash)
+                && filter[slot(hash, Self::FILTER)] & hash as u32 == 0
+            {
+                self.try_at(text, at, &mut spent, confirm);
             }
-            rest = &rest[STRIDE..];
+        };
+        // Several samples share one check of the bounds.
+        while let Some(block) = rest.first_chunk::<{ 3 * MOST_STRIDE + WIDTH }>() {
+            let start = text.len() - rest.len();
+            test(sample(block), start);
+            test(sample(&block[STRIDE..]), start + STRIDE);
+            test(sample(&block[2 * STRIDE..]), start + 2 * STRIDE);
+            test(sample(&block[3 * STRIDE..]), start + 3 * STRIDE);
+            rest = &rest[4 * STRIDE..];
+        }
+        (text.len() - rest.len()..text.len()).step_by(STRIDE).for_each(|at| test(sample(&text[at..]), at));
+    }
+
+    /// A rule of dots or dashes has nothing new once all its words have been found. `spent` is the last sample of one.
+    #[cold]
+    #[inline(never)]
+    fn try_at(&self, text: &[u8], at: usize, spent: &mut Option<usize>, confirm: &mut impl Confirm) {
+        let piece = sample(&text[at..]).unwrap_or_default();
+        let is_rule = piece == piece.rotate_left(8);
+        let goes_on = is_rule && *spent == Some(at.wrapping_sub(STRIDE));
+        if (goes_on || self.index.look_up(hash(piece), at, confirm)) && is_rule {
+            *spent = Some(at);
         }
     }
 }

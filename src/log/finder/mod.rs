@@ -1,7 +1,7 @@
-//! Finds which of thousands of words a line holds, without regard to case.
+//! Finds which of thousands of words a text holds.
 //!
 //! An Aho-Corasick automaton of the whole catalogue takes longer to build than a typical log takes to triage. Both
-//! searches here build in microseconds, and turn nearly all of a line away with one look into a small table.
+//! searches here build in microseconds, and turn nearly all of a text away with one look into a small table.
 
 mod long;
 mod short;
@@ -9,44 +9,53 @@ mod short;
 use long::LongWords;
 use short::ShortWords;
 
-pub struct Finder {
+/// With a greater `STRIDE`, up to 4, it searches faster and takes longer to build.
+pub struct Finder<const STRIDE: usize = 1> {
     /// All the words in a row, and where each starts.
     text: Vec<u8>,
-    starts: Vec<usize>,
-    long: LongWords,
+    starts: Vec<u32>,
+    long: LongWords<STRIDE>,
     short: ShortWords,
 }
 
-impl Finder {
+impl<const STRIDE: usize> Finder<STRIDE> {
     /// Each word has at least three bytes.
-    pub fn new<'a>(words: impl Iterator<Item = &'a [u8]>) -> Self {
-        let (mut text, mut starts) = (Vec::new(), vec![0]);
-        let (mut long, mut short) = (LongWords::new(), ShortWords::new());
-        for (index, word) in words.enumerate() {
-            text.extend_from_slice(word);
-            starts.push(text.len());
-            if word.len() >= long::SHORTEST { long.add(index, word) } else { short.add(index, word) }
+    pub fn new(words: &[&str]) -> Self {
+        let mut text = words.concat().into_bytes();
+        text.make_ascii_lowercase();
+        let mut starts = Vec::with_capacity(words.len() + 1);
+        let (mut long, mut short, mut start) = (LongWords::new(words.len()), ShortWords::new(), 0);
+        for (index, word) in words.iter().enumerate() {
+            starts.push(start as u32);
+            let word = &text[start..start + word.len()];
+            if word.len() >= LongWords::<STRIDE>::SHORTEST {
+                long.add(index, word)
+            } else {
+                short.add(index, word)
+            }
+            start += word.len();
         }
+        starts.push(start as u32);
         Self { text, starts, long, short }
     }
 
-    /// Gives the position, in the list given to `new`, of each word in `text`; a word may come more than once.
-    pub fn each_in(&self, text: &[u8], mut found: impl FnMut(usize)) {
+    /// Gives each word that the text holds, by its position in the list given to `new`, and where it starts. In a run
+    /// of one character, only the first few places are given.
+    pub fn each_in(&self, lower_case: &[u8], mut found: impl FnMut(usize, usize)) {
         let mut confirm = |word: usize, start: Option<usize>| {
-            let expected = &self.text[self.starts[word]..self.starts[word + 1]];
-            if start
-                .and_then(|start| text.get(start..start + expected.len()))
-                .is_some_and(|it| it.eq_ignore_ascii_case(expected))
-            {
-                found(word);
-            }
+            let expected = &self.text[self.starts[word] as usize..self.starts[word + 1] as usize];
+            let start = start.filter(|&start| lower_case.get(start..start + expected.len()) == Some(expected));
+            start.inspect(|&start| found(word, start)).is_some()
         };
-        self.long.candidates(text, &mut confirm);
-        self.short.candidates(text, &mut confirm);
+        self.long.candidates(lower_case, &mut confirm);
+        self.short.candidates(lower_case, &mut confirm);
     }
 }
 
-const CHAIN_BITS: u32 = 13;
+/// Takes a word and where it would start, and tells whether it is there.
+trait Confirm: FnMut(usize, Option<usize>) -> bool {}
+
+impl<F: FnMut(usize, Option<usize>) -> bool> Confirm for F {}
 
 /// Pieces of words, by their hashes.
 struct Index {
@@ -56,7 +65,8 @@ struct Index {
 }
 
 struct Piece {
-    hash: u64,
+    /// The last half of its hash.
+    check: u32,
     word: u32,
     /// Where in its word it starts.
     offset: u32,
@@ -65,38 +75,40 @@ struct Piece {
 }
 
 impl Index {
-    fn new() -> Self {
-        Self { chains: vec![u32::MAX; 1 << CHAIN_BITS], pieces: Vec::new() }
+    fn with_capacity(pieces: usize) -> Self {
+        Self { chains: vec![u32::MAX; (pieces / 2).next_power_of_two()], pieces: Vec::with_capacity(pieces) }
+    }
+
+    fn chain(&self, hash: u64) -> usize {
+        slot(hash, self.chains.len())
     }
 
     fn add(&mut self, hash: u64, word: usize, offset: usize) {
-        let older = std::mem::replace(&mut self.chains[top(hash, CHAIN_BITS)], self.pieces.len() as u32);
-        self.pieces.push(Piece { hash, word: word as u32, offset: offset as u32, older });
+        let chain = self.chain(hash);
+        let older = std::mem::replace(&mut self.chains[chain], self.pieces.len() as u32);
+        self.pieces.push(Piece { check: hash as u32, word: word as u32, offset: offset as u32, older });
     }
 
-    /// Gives each word that has a piece with this hash, and where it would start if that piece is at `at`.
-    #[cold]
-    #[inline(never)]
-    fn look_up(&self, hash: u64, at: usize, candidate: &mut impl FnMut(usize, Option<usize>)) {
-        let mut next = self.chains[top(hash, CHAIN_BITS)];
+    /// Tries each word that has a piece with this hash, supposing that piece to be at `at`. Whether all were there.
+    #[inline]
+    fn look_up(&self, hash: u64, at: usize, confirm: &mut impl Confirm) -> bool {
+        let (mut next, mut are_all_there) = (self.chains[self.chain(hash)], true);
         while let Some(piece) = self.pieces.get(next as usize) {
-            if piece.hash == hash {
-                candidate(piece.word as usize, at.checked_sub(piece.offset as usize));
+            if piece.check == hash as u32 {
+                are_all_there &= confirm(piece.word as usize, at.checked_sub(piece.offset as usize));
             }
             next = piece.older;
         }
+        are_all_there
     }
 }
 
-/// Of the first `WIDTH` bytes, the same in either case.
-fn hash<const WIDTH: usize>(text: &[u8]) -> u64 {
-    const LOWER_CASE: u64 = 0x2020_2020_2020_2020;
+fn hash(piece: u64) -> u64 {
     const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-    let mut bytes = [0; 8];
-    bytes[..WIDTH].copy_from_slice(&text[..WIDTH]);
-    (u64::from_le_bytes(bytes) | LOWER_CASE).wrapping_mul(GOLDEN_RATIO)
+    piece.wrapping_mul(GOLDEN_RATIO)
 }
 
-fn top(hash: u64, bits: u32) -> usize {
-    (hash >> (64 - bits)) as usize
+/// An entry of a table. The top of a hash depends on the most bytes.
+fn slot(hash: u64, length: usize) -> usize {
+    (((hash >> 32) * length as u64) >> 32) as usize
 }

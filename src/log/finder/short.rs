@@ -1,85 +1,97 @@
-//! Finds short words by shift-or over pairs of bytes.
+//! Finds short words by shift-or over triples of bytes.
 //!
-//! Words share eight buckets, a bit each. For each pair, a table has one byte for each of the last four pairs of a
-//! word, in which a bucket's bit is clear if one of its words has that pair there. Shifting and or-ing these as the
-//! text goes by leaves a bit clear only where four pairs in a row fit one bucket.
+//! Words share eight buckets, a bit each. For each triple's hash, a table has one byte for each of the last four
+//! triples of a word, in which a bucket's bit is clear if one of its words has that triple there. Shifting and or-ing
+//! these as the text goes by leaves a bit clear only where four triples in a row fit one bucket.
 
-use super::{Index, hash};
+use super::{Confirm, Index, hash};
 
-const PAIRS: usize = 4;
-/// How many of a word's last bytes are indexed. No word is shorter.
-const ENDING: usize = 3;
-const CLASS_BITS: usize = 6;
-const TABLE: usize = 1 << (2 * CLASS_BITS);
-
-/// A letter's two cases are one class, and no letter shares a class with a digit or common punctuation.
-static CLASS: [u8; 256] = {
-    let (mut classes, mut byte) = ([0; 256], 0);
-    while byte < 256 {
-        classes[byte] = (byte & 0x1f | (byte & 0x40) >> 1) as u8;
-        byte += 1;
-    }
-    classes
-};
+const TRIPLE: usize = 3;
+const LANES: usize = 4;
+const TABLE_BITS: u32 = 12;
+/// How many of a word's last bytes each bucket knows it by. The first three are for words that have no more.
+const ENDINGS: [usize; 8] = [3, 4, 5, 6, 6, 6, 6, 6];
+/// The bits of the lanes in which a bucket's words are too short to have a triple.
+const UNCONSTRAINED: u32 = u32::from_le_bytes([0b111, 0b11, 0b1, 0]);
+/// How many triples are tested at once.
+const STEP: usize = 4;
+const BLOCK: usize = 4 * STEP;
 
 pub struct ShortWords {
-    table: Box<[u32; TABLE]>,
-    /// The bits of the buckets whose words are too short to have some of the pairs.
-    unconstrained: u32,
+    table: Box<[u32; 1 << TABLE_BITS]>,
     index: Index,
 }
 
-fn pair(previous: usize, byte: u8) -> usize {
-    (previous << CLASS_BITS | usize::from(CLASS[usize::from(byte)])) % TABLE
+/// Four bytes are read faster than three. The multiplication shifts the fourth out.
+fn slot(bytes: [u8; 4]) -> usize {
+    const GOLDEN_RATIO: u32 = 0x9e37_79 << 8;
+    (u32::from_le_bytes(bytes).wrapping_mul(GOLDEN_RATIO) >> (32 - TABLE_BITS)) as usize
+}
+
+/// Of the first `length` bytes, or of all if there are fewer.
+fn hash_of_start(text: &[u8], length: usize) -> u64 {
+    let bytewise = || text.iter().rfold(0, |packed, &byte| packed << 8 | u64::from(byte));
+    hash(text.first_chunk().map_or_else(bytewise, |&bytes| u64::from_le_bytes(bytes)) & ((1 << (8 * length)) - 1))
 }
 
 impl ShortWords {
     pub fn new() -> Self {
-        // Bucket 0 is for words with two pairs, and buckets 1 and 2 for those with three.
-        let unconstrained = u32::from_le_bytes([0b111, 0b1, 0, 0]);
-        Self { table: Box::new([!unconstrained; _]), unconstrained, index: Index::new() }
+        Self { table: Box::new([!UNCONSTRAINED; _]), index: Index::with_capacity(1024) }
     }
 
     pub fn add(&mut self, position: usize, word: &[u8]) {
-        let ending = hash::<ENDING>(&word[word.len() - ENDING..]);
-        let bucket = match word.len() {
-            ENDING => 0,
-            PAIRS => 1 + (ending >> 40) % 2,
-            _ => 3 + (ending >> 40) % 5,
-        };
-        for (lane, two) in (0..PAIRS as u64).rev().zip(word.windows(2).rev()) {
-            self.table[pair(pair(0, two[0]), two[1])] &= !(1 << (8 * lane + bucket));
+        let offset = word.len().saturating_sub(ENDINGS[7]);
+        let ending = &word[offset..];
+        let hash = hash_of_start(ending, ending.len());
+        let spread = if ending.len() == ENDINGS[7] { (hash >> 40) as usize % 5 } else { 0 };
+        let bucket = ending.len() - TRIPLE + spread;
+        for (lane, &[a, b, c]) in (0..LANES).rev().zip(ending.array_windows().rev()) {
+            self.table[slot([a, b, c, 0])] &= !(1 << (8 * lane + bucket));
         }
-        self.index.add(ending, position, word.len() - ENDING);
+        self.index.add(hash, position, offset);
     }
 
-    pub fn candidates(&self, text: &[u8], candidate: &mut impl FnMut(usize, Option<usize>)) {
-        const LAST_LANE: u32 = 8 * (PAIRS as u32 - 1);
-        let (table, mut previous) = (&*self.table, 0);
-        let mut state = u64::from(!self.unconstrained);
-        let mut advance = |state: u64, byte: u8| {
-            previous = pair(previous, byte);
-            state << 8 | u64::from(table[previous])
-        };
-        let mut ends_at = |end: usize| {
-            if let Some(start) = end.checked_sub(ENDING) {
-                self.index.look_up(hash::<ENDING>(&text[start..]), start, candidate);
+    pub fn candidates(&self, text: &[u8], confirm: &mut impl Confirm) {
+        let (table, mut rest) = (&*self.table, text);
+        let mut state = u64::from(!UNCONSTRAINED);
+        let mut step = |block: &[u8], offset: usize, start: usize| {
+            let entry = |at: usize| u64::from(table[slot(*block[offset + at..].first_chunk().unwrap_or(&[0; _]))]);
+            state = state << 32 | (entry(0) << 24 | entry(1) << 16 | entry(2) << 8 | entry(3));
+            // The results of four triples pile up above the last lane, so that one test serves for all.
+            let results = !(state >> (8 * (LANES - 1))) as u32;
+            if results != 0 {
+                self.try_at(text, start + offset, results, confirm);
             }
         };
-        // The results of four bytes pile up above the last lane, so that one test serves for all.
-        let (fours, rest) = text.as_chunks::<4>();
-        for (done, four) in (0..).step_by(4).zip(fours) {
-            state = four.iter().fold(state, |state, &byte| advance(state, byte));
-            let results = (state >> LAST_LANE) as u32;
-            if results != u32::MAX {
-                let ends = (1..).zip(results.to_be_bytes()).filter(|&(_, result)| result != u8::MAX);
-                ends.for_each(|(within, _)| ends_at(done + within));
-            }
+        // Several steps share one check of the bounds.
+        let mut steps = |block: &[u8; BLOCK + TRIPLE], start: usize| {
+            step(block, 0, start);
+            step(block, STEP, start);
+            step(block, 2 * STEP, start);
+            step(block, 3 * STEP, start);
+        };
+        let mut padded = [0; BLOCK + TRIPLE];
+        while rest.len() >= TRIPLE {
+            let block = rest.first_chunk().unwrap_or_else(|| {
+                padded[..rest.len()].copy_from_slice(rest);
+                &padded
+            });
+            steps(block, text.len() - rest.len());
+            rest = rest.get(BLOCK..).unwrap_or_default();
         }
-        for (end, &byte) in (text.len() - rest.len() + 1..).zip(rest) {
-            state = advance(state, byte);
-            if (state >> LAST_LANE) as u8 != u8::MAX {
-                ends_at(end);
+    }
+
+    /// `results` has a byte for each triple from `start` on, with a bit for each bucket that may have a word end there.
+    #[cold]
+    #[inline(never)]
+    fn try_at(&self, text: &[u8], start: usize, mut results: u32, confirm: &mut impl Confirm) {
+        while results != 0 {
+            let bit = results.trailing_zeros() as usize;
+            results &= results - 1;
+            let end = start + (STEP - 1 - bit / 8) + TRIPLE;
+            let length = ENDINGS[bit % 8];
+            if let Some(at) = end.checked_sub(length).filter(|_| end <= text.len()) {
+                self.index.look_up(hash_of_start(&text[at..], length), at, confirm);
             }
         }
     }

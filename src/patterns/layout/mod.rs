@@ -12,6 +12,8 @@ mod template;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use memchr::memmem;
+
 pub use collector::Collector;
 pub use item::Item;
 pub use listing::{Listing, is_same_name, may_have_recovered, read};
@@ -44,12 +46,19 @@ struct Cue {
     entry: usize,
     opens_section: bool,
     needs: Cow<'static, str>,
+    /// The literals beyond those by which the sieve finds it.
+    other_sets: OnceLock<Vec<Vec<memmem::Finder<'static>>>>,
+}
+
+impl Cue {
+    fn new(entry: usize, opens_section: bool, needs: Cow<'static, str>) -> Self {
+        Self { entry, opens_section, needs, other_sets: OnceLock::new() }
+    }
 }
 
 impl Layout {
     pub(super) fn embedded(embedded: &EmbeddedLayout) -> Self {
-        let cue =
-            |&(entry, opens_section, needs): &(_, _, &'static str)| Cue { entry, opens_section, needs: needs.into() };
+        let cue = |&(entry, opens_section, needs): &(_, _, &'static str)| Cue::new(entry, opens_section, needs.into());
         let cues = embedded.cues.iter().map(cue).collect();
         Self { id: embedded.id.into(), is_own: false, cues, source: embedded.source, spec: OnceLock::new() }
     }
@@ -59,7 +68,7 @@ impl Layout {
         let cue = |(index, entry): (usize, &spec::Entry)| {
             let needs = literals::needs(&entry.after.as_ref().unwrap_or(&entry.start).source)
                 .map_err(|problem| format!("entry {}: {problem}", index + 1))?;
-            Ok(Cue { entry: index, opens_section: entry.after.is_some(), needs: needs.into() })
+            Ok(Cue::new(index, entry.after.is_some(), needs.into()))
         };
         let cues = spec.entries.iter().enumerate().map(cue).collect::<Result<_, String>>()?;
         Ok(Self { id: spec.id.clone().into(), is_own: true, cues, source: "", spec: Box::new(spec).into() })
@@ -95,14 +104,12 @@ impl Layouts {
         })
     }
 
-    /// Keeps the cues whose other literals the line holds too, which spares compiling a regex.
-    pub fn confirm(&self, cues: &mut Vec<CueId>, line: &[u8]) {
-        cues.sort_unstable();
-        cues.dedup();
-        let lower = String::from_utf8_lossy(line).to_ascii_lowercase();
-        cues.retain(|&id| {
-            literals::sets(&self.cue(id).needs).skip(1).all(|mut set| set.any(|word| lower.contains(word)))
-        });
+    /// Whether a line that holds one of a cue's words holds its other literals too, which spares running a regex.
+    pub fn confirms(&self, id: CueId, lower_case: &[u8]) -> bool {
+        let cue = self.cue(id);
+        let searchers = |set| Iterator::map(set, |word: &str| memmem::Finder::new(word).into_owned()).collect();
+        let other_sets = cue.other_sets.get_or_init(|| literals::sets(&cue.needs).skip(1).map(searchers).collect());
+        other_sets.iter().all(|set| set.iter().any(|word| word.find(lower_case).is_some()))
     }
 
     fn cue(&self, CueId(layout, cue): CueId) -> &Cue {
