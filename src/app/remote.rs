@@ -31,7 +31,7 @@ pub struct Found<'a> {
 
 /// The runs that a URL or id names; with neither, those of the checkout's commit.
 pub fn find<'a>(name: Option<&str>, context: &'a Context) -> anyhow::Result<Found<'a>> {
-    find_in(&name.map_or(Scope::Checkout, |name| Scope::Named(name.to_owned())), context)
+    find_in(&Scope::Checkout.unless_named(name), context)
 }
 
 pub fn find_in<'a>(scope: &Scope, context: &'a Context) -> anyhow::Result<Found<'a>> {

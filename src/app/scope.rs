@@ -23,6 +23,11 @@ impl Scope {
         pull.map(Self::Pull).or(branch.map(Self::Branch)).unwrap_or_default()
     }
 
+    /// What a URL or a run id names, if there is one.
+    pub(super) fn unless_named(&self, name: Option<&str>) -> Self {
+        name.map_or_else(|| self.clone(), |name| Self::Named(name.to_owned()))
+    }
+
     /// The likeliest first. A fork's checkout has several, since its runs may be upstream.
     pub(super) fn targets(&self, context: &Context) -> anyhow::Result<Vec<Target>> {
         let connection = &context.connection;

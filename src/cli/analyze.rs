@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
-use clap::builder::NonEmptyStringValueParser;
 
+use super::scope::ScopeArgs;
 use super::settings::Format;
 use super::{Exit, Settings, output};
-use crate::app::Scope;
 use crate::app::analyze::{self, Analysis, Request};
 use crate::model::{Cluster, Report, Verdict, counted};
 use crate::report::{brief, markdown, terminal};
@@ -20,12 +19,8 @@ pub struct Args {
     /// A file, folder, zip, `-`, a run, job or pull request URL, or a run id [default: this checkout's commit]
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// A pull request of this checkout's repository, or of --repo
-    #[arg(long, value_name = "N", conflicts_with_all = ["inputs", "branch"], value_parser = pull_number)]
-    pr: Option<u64>,
-    /// The newest commit of a branch or tag
-    #[arg(long, short, value_name = "B", conflicts_with = "inputs", value_parser = NonEmptyStringValueParser::new())]
-    branch: Option<String>,
+    #[command(flatten)]
+    scope: ScopeArgs,
     /// Wait for the runs to start and end, and show each failure as it lands
     #[arg(long)]
     watch: bool,
@@ -47,17 +42,13 @@ impl Args {
     }
 }
 
-pub(super) fn pull_number(text: &str) -> Result<u64, &'static str> {
-    text.trim_start_matches('#').parse().map_err(|_| "give the pull request's number; give its URL without --pr")
-}
-
 pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     ensure!(args.budget.is_none() || settings.flags.format == Format::Brief, "--budget needs --format brief");
     let brief = brief::Options {
         budget: args.budget.map_or(brief::DEFAULT_BUDGET, |bytes| bytes as usize),
         input: args.inputs.first().filter(|_| args.inputs.len() == 1).and_then(|input| input.to_str()),
     };
-    let scope = Scope::of(args.pr, args.branch.clone());
+    let scope = args.scope.scope();
     let request = Request { inputs: args.inputs.clone(), scope, watch: args.watch, baseline: args.baseline.clone() };
     let Analysis { report, errors, read_nothing } = analyze::analyze(&request, &settings.context()?)?;
     errors.iter().for_each(output::error);

@@ -5,14 +5,12 @@ use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use clap::builder::NonEmptyStringValueParser;
 use regex::Regex;
 use serde_json::json;
 
-use super::analyze::pull_number;
+use super::scope::ScopeArgs;
 use super::settings::Format;
 use super::{Exit, Settings, output};
-use crate::app::Scope;
 use crate::app::log::{self, Filter, Request};
 use crate::log::Row;
 use crate::model::Gap;
@@ -28,13 +26,10 @@ Examples:
 #[derive(clap::Args)]
 pub struct Args {
     /// A file, folder, zip, `-`, a run, job or pull request URL, or a run id [default: this checkout's commit]
+    #[arg(id = "inputs", value_name = "INPUT")]
     input: Option<PathBuf>,
-    /// A pull request of this checkout's repository, or of --repo
-    #[arg(long, value_name = "N", conflicts_with_all = ["input", "branch"], value_parser = pull_number)]
-    pr: Option<u64>,
-    /// The newest commit of a branch or tag
-    #[arg(long, short, value_name = "B", conflicts_with = "input", value_parser = NonEmptyStringValueParser::new())]
-    branch: Option<String>,
+    #[command(flatten)]
+    scope: ScopeArgs,
     /// A job's name, or a part of it [default: every job of a file, or the failed jobs of a run]
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     job: Option<String>,
@@ -53,9 +48,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, settings: &Settings) -> anyhow::Result<Exit> {
-    let Args { input, pr, branch, job, step, lines, grep, context } = args;
+    let Args { input, scope, job, step, lines, grep, context } = args;
     settings.refuse_html()?;
-    let request = Request { input, scope: Scope::of(pr, branch), job, filter: Filter { step, lines, grep, context } };
+    let request = Request { input, scope: scope.scope(), job, filter: Filter { step, lines, grep, context } };
     let mut printer = Printer { out: BufWriter::new(io::stdout().lock()), format: settings.flags.format, place: None };
     let mut written = Ok(());
     let outcome = log::log(&request, &settings.context()?, &mut |job, row| {

@@ -14,6 +14,7 @@ mod mcp;
 mod output;
 mod patterns;
 mod retry;
+mod scope;
 mod settings;
 mod shadowed;
 mod summary;

@@ -55,6 +55,7 @@ fn a_pull_request_or_a_branch_is_named_without_a_url() {
         (&["--pr", "8"][..], "cannot read pull request 8"),
         (&["--branch", "absent"], "cannot read the branch absent"),
         (&["--pr", "7", "job.log"], "cannot be used with"),
+        (&["log", "--branch", "topic", "job.log"], "cannot be used with"),
         (&["--watch", "."], "not a file"),
     ] {
         let outcome = sandbox.run(args);

@@ -69,7 +69,7 @@ fn local(logs: &Logs, request: &Request, lines: &mut Filtered) -> anyhow::Result
 }
 
 fn fetched(name: Option<&str>, request: &Request, context: &Context, lines: &mut Filtered) -> anyhow::Result<Vec<Gap>> {
-    let found = remote::find_in(&name.map_or(request.scope.clone(), |name| Scope::Named(name.to_owned())), context)?;
+    let found = remote::find_in(&request.scope.unless_named(name), context)?;
     let (mut jobs, mut gaps) = (Vec::<(&RunInfo, Job)>::new(), Vec::new());
     for run in &found.runs {
         match found.job.clone().map_or_else(|| found.session.github.jobs(run), |job| Ok(vec![job])) {
