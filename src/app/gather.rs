@@ -17,7 +17,7 @@ pub struct Gathered<'a> {
     pub errors: Vec<anyhow::Error>,
     /// What the token may never read. It does not keep the rest from being judged.
     pub withheld: Vec<Gap>,
-    /// Which red checks a pull request needs, and what stood in for a commit that is not pushed.
+    /// Which red checks a pull request needs.
     pub warnings: Vec<Warning>,
     /// Each connection to GitHub, with the places in `runs` of those that it gave.
     sessions: Vec<(Session<'a>, Range<usize>)>,
@@ -75,7 +75,6 @@ impl<'a> Gathered<'a> {
 
     fn fetch(&mut self, found: Found<'a>) -> anyhow::Result<()> {
         let first = self.runs.len();
-        self.warnings.extend(found.note.clone().map(|message| Warning { message, ..Warning::default() }));
         self.runs.extend(found.fetch()?);
         self.withheld.extend_from_slice(&found.checks().withheld);
         if let Some(pull) = &found.pull {

@@ -28,6 +28,7 @@ mod unstarted;
 mod watch;
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use crate::config::Config;
 use crate::patterns::Catalogue;
@@ -40,6 +41,7 @@ pub struct Context<'a> {
     pub connection: Connection,
     /// Told of long waits, and of faults that do not stop the work.
     pub progress: fn(&str),
+    notice: OnceLock<String>,
 }
 
 /// Which GitHub is asked, and where its answers are kept.
@@ -60,6 +62,20 @@ pub struct Connection {
 impl<'a> Context<'a> {
     /// Fails if the config's patterns are not sound.
     pub fn new(config: &'a Config, connection: Connection, progress: fn(&str)) -> anyhow::Result<Self> {
-        Ok(Self { config, catalogue: config.catalogue()?, connection, progress })
+        Ok(Self { config, catalogue: config.catalogue()?, connection, progress, notice: OnceLock::new() })
+    }
+
+    /// Says which commit was read in place of the checkout's, once one has been. It must come first in any answer.
+    /// It holds no stranger's text.
+    pub fn notice(&self) -> Option<&str> {
+        self.notice.get().map(String::as_str)
+    }
+
+    /// An error about a commit that was not asked for must say so too.
+    fn with_notice(&self, error: anyhow::Error) -> anyhow::Error {
+        match self.notice() {
+            Some(notice) => error.context(notice.trim_end_matches('.').to_owned()),
+            None => error,
+        }
     }
 }

@@ -24,8 +24,6 @@ pub struct Found<'a> {
     /// Set if a whole commit or pull request was asked about.
     pub commit: Option<String>,
     pub pull: Option<Pull>,
-    /// Says what was looked up in place of what was asked for.
-    pub note: Option<String>,
     checks: OnceCell<Checks>,
 }
 
@@ -38,10 +36,9 @@ pub fn find_in<'a>(scope: &Scope, context: &'a Context) -> anyhow::Result<Found<
     let found = first_with_results(&scope.targets(context)?, context);
     if found.is_err()
         && *scope == Scope::Checkout
-        && let Some((targets, note)) = scope::instead_of_unpushed(context)
+        && let Some(targets) = scope::instead_of_unpushed(context)
     {
-        (context.progress)(&note);
-        return Ok(Found { note: Some(note), ..first_with_results(&targets, context)? });
+        return first_with_results(&targets, context).map_err(|error| context.with_notice(error));
     }
     found
 }
@@ -72,9 +69,9 @@ fn look_up<'a>(target: &Target, context: &'a Context) -> anyhow::Result<Found<'a
 
 /// It holds nothing until it has `read` the target.
 pub fn connect<'a>(target: &Target, context: &'a Context) -> anyhow::Result<Found<'a>> {
-    let (runs, job, commit, pull, note, checks) = Default::default();
+    let (runs, job, commit, pull, checks) = Default::default();
     let session = Session::open(context, target.site.as_ref())?;
-    Ok(Found { session, repo: target.repo.clone(), runs, job, commit, pull, note, checks })
+    Ok(Found { session, repo: target.repo.clone(), runs, job, commit, pull, checks })
 }
 
 impl Found<'_> {

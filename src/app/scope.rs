@@ -56,10 +56,15 @@ fn head_of(branch: &str, context: &Context) -> anyhow::Result<String> {
     Err(first_error.unwrap_or_else(|| anyhow!(naming::NO_REPOSITORY)))
 }
 
-/// What stands in for a commit that has not been pushed, and a sentence that says so.
-pub(super) fn instead_of_unpushed(context: &Context) -> Option<(Vec<Target>, String)> {
+/// What stands in for a commit that has not been pushed. The context's notice then says so.
+pub(super) fn instead_of_unpushed(context: &Context) -> Option<Vec<Target>> {
     let (branch, head) = (checkout::branch().filter(|_| !checkout::is_head_pushed())?, checkout::head()?);
-    let note = |instead: String| format!("Commit {head:.7} is not pushed, so this is about {instead}.");
+    let chosen = |targets, instead: String| {
+        context
+            .notice
+            .get_or_init(|| format!("HEAD ({head:.7}) is not pushed, so this is not about it but about {instead}."));
+        Some(targets)
+    };
     let repos = naming::repositories(&context.connection).ok()?;
     for (site, repo) in &repos {
         let github = Session::open(context, site.as_ref()).ok()?.github;
@@ -70,7 +75,7 @@ pub(super) fn instead_of_unpushed(context: &Context) -> Option<(Vec<Target>, Str
                 return None;
             }
             let target = Target { site: site.clone(), repo: repo.clone(), subject: Subject::Pull(pull.number) };
-            return Some((vec![target], note(format!("pull request {}, at {:.7}", pull.number, pull.head_sha))));
+            return chosen(vec![target], format!("pull request {}, at {:.7}", pull.number, pull.head_sha));
         }
     }
     // Someone else may have pushed since the last fetch.
@@ -80,6 +85,6 @@ pub(super) fn instead_of_unpushed(context: &Context) -> Option<(Vec<Target>, Str
     if commit == head {
         return None;
     }
-    let note = note(format!("{commit:.7}, the last pushed commit of {branch}"));
-    Some((naming::in_each_repository(&Subject::Commit(commit), &context.connection).ok()?, note))
+    let instead = format!("{commit:.7}, the branch's last pushed commit");
+    chosen(naming::in_each_repository(&Subject::Commit(commit), &context.connection).ok()?, instead)
 }

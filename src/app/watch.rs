@@ -68,11 +68,10 @@ pub(super) fn watch<'a>(scope: &Scope, context: &'a Context) -> anyhow::Result<F
     let mut watch = Watch::start(scope.targets(context)?, context)?;
     if *scope == Scope::Checkout
         && !watch.found().has_results()
-        && let Some((targets, note)) = scope::instead_of_unpushed(context)
+        && let Some(targets) = scope::instead_of_unpushed(context)
     {
-        (context.progress)(&note);
+        context.notice().into_iter().for_each(context.progress);
         watch = Watch::start(targets, context)?;
-        watch.places.iter_mut().for_each(|(_, found)| found.note = Some(note.clone()));
     } else if *scope == Scope::Checkout {
         watch.push = checkout::branch().and_then(|branch| checkout::pushed_at(&branch).map(|time| (branch, time)));
     }

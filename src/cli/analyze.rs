@@ -9,7 +9,7 @@ use super::settings::Format;
 use super::{Exit, Settings, output};
 use crate::app::analyze::{self, Analysis, Request};
 use crate::model::{Cluster, Report, Verdict, counted};
-use crate::report::{brief, markdown, terminal};
+use crate::report::{brief, json, markdown, notice, terminal};
 
 /// Anything shorter could be a mistyped number.
 const MIN_PREFIX: usize = 4;
@@ -44,34 +44,37 @@ impl Args {
 
 pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     ensure!(args.budget.is_none() || settings.flags.format == Format::Brief, "--budget needs --format brief");
-    let brief = brief::Options {
-        budget: args.budget.map_or(brief::DEFAULT_BUDGET, |bytes| bytes as usize),
-        input: args.inputs.first().filter(|_| args.inputs.len() == 1).and_then(|input| input.to_str()),
-    };
-    let scope = args.scope.scope();
-    let request = Request { inputs: args.inputs.clone(), scope, watch: args.watch, baseline: args.baseline.clone() };
-    let Analysis { report, errors, read_nothing } = analyze::analyze(&request, &settings.context()?)?;
+    settings.refuse_html()?;
+    let (inputs, scope, baseline) = (args.inputs.clone(), args.scope.scope(), args.baseline.clone());
+    let (request, context) = (Request { inputs, scope, watch: args.watch, baseline }, settings.context()?);
+    let Analysis { report, errors, read_nothing } = analyze::analyze(&request, &context)?;
     errors.iter().for_each(output::error);
     let exit = if errors.is_empty() { settings.exit(report.verdict == Verdict::Pass) } else { Exit::CouldNot };
-    match &args.cluster {
-        // A person has had the whole answer on standard error; a program still expects its JSON.
-        _ if read_nothing && settings.flags.format != Format::Json => {}
-        Some(wanted) => output::print(one_cluster(report, wanted, settings, brief)?)?,
-        None => output::print(settings.render(&report, brief)?)?,
+    // A person has had the whole answer on standard error; a program still expects its JSON.
+    if !read_nothing || settings.flags.format == Format::Json {
+        output::print(render(report, context.notice(), args, settings)?)?;
     }
     Ok(exit)
 }
 
-fn one_cluster(mut report: Report, wanted: &str, settings: &Settings, brief: brief::Options) -> anyhow::Result<String> {
-    let index = find_cluster(&report.clusters, wanted)?;
-    match settings.flags.format {
-        Format::Text => Ok(terminal::render_cluster(&report, index, settings.screen)),
-        Format::Markdown => Ok(markdown::render_cluster(&report, index)),
-        Format::Json | Format::Brief | Format::Html | Format::Slack => {
-            report.clusters = vec![report.clusters.swap_remove(index)];
-            settings.render(&report, brief)
-        }
+fn render(mut report: Report, notice: Option<&str>, args: &Args, settings: &Settings) -> anyhow::Result<String> {
+    let (format, screen) = (settings.flags.format, settings.screen);
+    let cluster = args.cluster.as_ref().map(|wanted| find_cluster(&report.clusters, wanted)).transpose()?;
+    if let (Some(index), Format::Json | Format::Brief) = (cluster, format) {
+        report.clusters = vec![report.clusters.swap_remove(index)];
     }
+    Ok(match (format, cluster) {
+        (Format::Json, _) => json::render(&notice::json(notice, json::ReportJson::of(&report)))?,
+        (Format::Brief, _) => {
+            let budget = args.budget.map_or(brief::DEFAULT_BUDGET, |bytes| bytes as usize);
+            let input = args.inputs.first().filter(|_| args.inputs.len() == 1).and_then(|input| input.to_str());
+            brief::render(&report, brief::Options { budget, notice, input })
+        }
+        (Format::Markdown, Some(index)) => notice::markdown(notice) + &markdown::render_cluster(&report, index),
+        (Format::Markdown, None) => notice::markdown(notice) + &markdown::render(&report),
+        (_, Some(index)) => notice::terminal(notice, screen) + &terminal::render_cluster(&report, index, screen),
+        (_, None) => notice::terminal(notice, screen) + &terminal::render(&report, screen),
+    })
 }
 
 fn find_cluster(clusters: &[Cluster], wanted: &str) -> anyhow::Result<usize> {

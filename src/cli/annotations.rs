@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::settings::Format;
 use super::{Exit, Settings, output};
 use crate::app::annotations::{self, Annotated};
-use crate::report::{self, json};
+use crate::report::{self, json, notice};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -22,15 +22,16 @@ pub struct Args {
 
 pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     settings.refuse_html()?;
-    let Annotated { report, errors, was_refused, is_clean } =
-        annotations::annotations(&args.inputs, &settings.context()?)?;
+    let context = settings.context()?;
+    let Annotated { report, errors, was_refused, is_clean } = annotations::annotations(&args.inputs, &context)?;
     errors.iter().for_each(output::error);
+    let (notice, screen) = (context.notice(), settings.screen);
     match settings.flags.format {
-        Format::Json => output::print(json::render(&report)?)?,
+        Format::Json => output::print(json::render(&notice::json(notice, &report))?)?,
         // A person has had the whole answer on standard error.
         _ if !errors.is_empty() && errors.len() == args.inputs.len() => {}
-        Format::Markdown => output::print(report::annotations::markdown(&report))?,
-        _ => output::print(report::annotations::terminal(&report, settings.screen))?,
+        Format::Markdown => output::print(notice::markdown(notice) + &report::annotations::markdown(&report))?,
+        _ => output::print(notice::terminal(notice, screen) + &report::annotations::terminal(&report, screen))?,
     }
     Ok(if errors.is_empty() && !was_refused { settings.exit(is_clean) } else { Exit::CouldNot })
 }

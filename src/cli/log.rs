@@ -11,11 +11,12 @@ use serde_json::json;
 use super::scope::ScopeArgs;
 use super::settings::Format;
 use super::{Exit, Settings, output};
+use crate::app::Context;
 use crate::app::log::{self, Filter, Request};
 use crate::log::Row;
 use crate::model::Gap;
 use crate::redact;
-use crate::report::escape;
+use crate::report::{escape, notice};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -51,9 +52,10 @@ pub fn run(args: Args, settings: &Settings) -> anyhow::Result<Exit> {
     let Args { input, scope, job, step, lines, grep, context } = args;
     settings.refuse_html()?;
     let request = Request { input, scope: scope.scope(), job, filter: Filter { step, lines, grep, context } };
-    let mut printer = Printer { out: BufWriter::new(io::stdout().lock()), format: settings.flags.format, place: None };
+    let (out, context) = (BufWriter::new(io::stdout().lock()), settings.context()?);
+    let mut printer = Printer { out, format: settings.flags.format, context: &context, place: None };
     let mut written = Ok(());
-    let outcome = log::log(&request, &settings.context()?, &mut |job, row| {
+    let outcome = log::log(&request, &context, &mut |job, row| {
         written = printer.row(job, row);
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
@@ -63,26 +65,41 @@ pub fn run(args: Args, settings: &Settings) -> anyhow::Result<Exit> {
     Ok(if outcome.gaps.is_empty() { Exit::Done } else { Exit::CouldNot })
 }
 
-struct Printer<W> {
+struct Printer<'a, W> {
     out: W,
     format: Format,
+    context: &'a Context<'a>,
     /// The job and step of the latest row.
     place: Option<(String, Option<String>)>,
 }
 
-const JSON_OPENING: &str = "{\"version\": 1, \"lines\": [\n";
+impl<W: Write> Printer<'_, W> {
+    /// What comes before the first row, or before the end if there is none.
+    fn open(&mut self) -> io::Result<()> {
+        let notice = self.context.notice();
+        match self.format {
+            Format::Json => {
+                let notice = notice.map(|notice| format!("\"notice\": {}, ", json!(notice))).unwrap_or_default();
+                writeln!(self.out, "{{\"version\": 1, {}\"lines\": [", escape::json(&notice))
+            }
+            Format::Markdown => write!(self.out, "{}", notice::markdown(notice)),
+            _ => write!(self.out, "{}", notice::line(notice)),
+        }
+    }
 
-impl<W: Write> Printer<W> {
     fn row(&mut self, job: &str, row: &Row) -> io::Result<()> {
         let step = row.step.all().next();
         let is_first = self.place.is_none();
+        if is_first {
+            self.open()?;
+        }
         let has_moved = self.place.as_ref().is_none_or(|place| (place.0.as_str(), place.1.as_deref()) != (job, step));
         if has_moved {
             self.place = Some((job.to_owned(), step.map(str::to_owned)));
         }
         if self.format == Format::Json {
             let line = json!({ "job": job, "step": step, "line": row.number, "text": row.text });
-            let before = if is_first { JSON_OPENING } else { ",\n" };
+            let before = if is_first { "" } else { ",\n" };
             return write!(self.out, "{before}{}", escape::json(&line.to_string()));
         }
         // An indented code block needs no fence, whose length would depend on lines still to come.
@@ -95,11 +112,14 @@ impl<W: Write> Printer<W> {
     }
 
     fn finish(&mut self, gaps: &[Gap]) -> io::Result<()> {
+        if self.place.is_none() {
+            self.open()?;
+        }
         if self.format == Format::Json {
             let masked =
                 |gap: &Gap| json!({ "source": redact::secrets(&gap.source), "message": redact::secrets(&gap.message) });
             let gaps = escape::json(&gaps.iter().map(masked).collect::<serde_json::Value>().to_string());
-            writeln!(self.out, "{}], \"gaps\": {gaps}}}", if self.place.is_none() { JSON_OPENING } else { "\n" })?;
+            writeln!(self.out, "{}], \"gaps\": {gaps}}}", if self.place.is_none() { "" } else { "\n" })?;
         }
         self.out.flush()
     }

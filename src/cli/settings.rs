@@ -4,15 +4,14 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use clap::ValueEnum;
 
 use super::{Exit, output};
 use crate::app::{Connection, Context};
 use crate::config::Config;
-use crate::model::Report;
 use crate::patterns::Catalogue;
-use crate::report::{self, Screen};
+use crate::report::Screen;
 
 /// The width used when output is not a terminal and `COLUMNS` is unset.
 const DEFAULT_WIDTH: usize = 80;
@@ -98,17 +97,6 @@ impl Settings {
     pub fn refuse_html(&self) -> anyhow::Result<()> {
         ensure!(self.flags.format != Format::Html, NO_HTML);
         Ok(())
-    }
-
-    /// A report in the chosen format.
-    pub fn render(&self, report: &Report, brief: report::brief::Options) -> anyhow::Result<String> {
-        Ok(match self.flags.format {
-            Format::Text => report::terminal::render(report, self.screen),
-            Format::Markdown => report::markdown::render(report),
-            Format::Json => report::json::render(&report::json::ReportJson::of(report))?,
-            Format::Brief => report::brief::render(report, brief),
-            Format::Html | Format::Slack => bail!(NO_HTML),
-        })
     }
 
     /// The exit code of a command that did its job.

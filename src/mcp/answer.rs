@@ -25,7 +25,7 @@ pub struct Answer {
 impl Answer {
     /// `text` is from a renderer, which has escaped it.
     pub fn new(text: String, asked_budget: Option<usize>) -> Self {
-        Self { text: Some(within(text, budget(asked_budget))), errors: Vec::new() }
+        Self { text: Some(within(text, budget(asked_budget))).filter(|text| !text.is_empty()), errors: Vec::new() }
     }
 
     pub fn refusal(error: &anyhow::Error) -> Self {

@@ -13,7 +13,7 @@ use crate::app::log::{self, Filter};
 use crate::app::{Scope, analyze, annotations, retry};
 use crate::log::Row;
 use crate::model::clipped;
-use crate::report::{self, brief, escape};
+use crate::report::{self, brief, escape, notice};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -40,11 +40,16 @@ impl Tool for Analyze {
         let input = setup.admit(self.input.as_deref())?;
         let scope = scope(input.is_some(), self.pr, self.branch)?;
         let request = analyze::Request { inputs: Vec::from_iter(input), scope, ..Default::default() };
-        let analysis = analyze::analyze(&request, &setup.context(self.repo)?)?;
+        let context = setup.context(self.repo)?;
+        let analysis = analyze::analyze(&request, &context)?;
         if analysis.read_nothing {
             return Ok(Answer::default().with_errors(&analysis.errors));
         }
-        let options = brief::Options { budget: answer::budget(self.budget), input: self.input.as_deref() };
+        let options = brief::Options {
+            budget: answer::budget(self.budget),
+            notice: context.notice(),
+            input: self.input.as_deref(),
+        };
         let text = brief::render(&analysis.report, options);
         Ok(Answer::new(text, self.budget).with_errors(&analysis.errors))
     }
@@ -94,10 +99,13 @@ impl Tool for Log {
         let input = setup.admit(self.input.as_deref())?;
         let request =
             log::Request { scope: scope(input.is_some(), self.pr, self.branch)?, input, job: self.job, filter };
-        let mut page = Page::new(answer::budget(self.budget));
-        let outcome = log::log(&request, &setup.context(self.repo)?, &mut |job, row| page.add(job, row))?;
+        let (context, mut page) = (setup.context(self.repo)?, None);
+        let new_page = || Page::new(answer::budget(self.budget), context.notice());
+        let outcome = log::log(&request, &context, &mut |job, row| page.get_or_insert_with(new_page).add(job, row))?;
+        let why_empty = || notice::line(context.notice()) + &outcome.why_empty.unwrap_or_default();
+        let text = page.map_or_else(why_empty, |page| page.text);
         let errors: Vec<_> = outcome.gaps.iter().map(|gap| anyhow!("{}: {}", gap.source, gap.message)).collect();
-        Ok(Answer::new(outcome.why_empty.unwrap_or(page.text), self.budget).with_errors(&errors))
+        Ok(Answer::new(text, self.budget).with_errors(&errors))
     }
 }
 
@@ -113,8 +121,8 @@ impl Page {
     const ENDING_BYTES: usize = 300;
     const NAME_CHARS: usize = 120;
 
-    fn new(budget: usize) -> Self {
-        Self { text: Self::RULE.to_owned(), room: budget - Self::ENDING_BYTES, heading: String::new() }
+    fn new(budget: usize, notice: Option<&str>) -> Self {
+        Self { text: notice::line(notice) + Self::RULE, room: budget - Self::ENDING_BYTES, heading: String::new() }
     }
 
     fn add(&mut self, job: &str, row: &Row) -> ControlFlow<()> {
@@ -158,11 +166,15 @@ impl Tool for Annotations {
 
     fn call(self, setup: &Setup) -> anyhow::Result<Answer> {
         let inputs = Vec::from_iter(setup.admit(self.input.as_deref())?);
-        let annotated = annotations::annotations(&inputs, &setup.context(self.repo)?)?;
+        let context = setup.context(self.repo)?;
+        let annotated = annotations::annotations(&inputs, &context)?;
         if !annotated.errors.is_empty() {
             return Ok(Answer::default().with_errors(&annotated.errors));
         }
-        Ok(Answer::new(report::annotations::markdown(&annotated.report), self.budget))
+        Ok(Answer::new(
+            notice::markdown(context.notice()) + &report::annotations::markdown(&annotated.report),
+            self.budget,
+        ))
     }
 }
 

@@ -8,6 +8,7 @@ pub mod escape;
 mod facts;
 pub mod json;
 pub mod markdown;
+pub mod notice;
 mod outline;
 pub mod past;
 pub mod patterns;

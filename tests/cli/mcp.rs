@@ -9,13 +9,13 @@ use crate::logs::{MISSING_MODULE, failed};
 use crate::server::{Job, REPO, Run, Scenario, run_url};
 use crate::support::Sandbox;
 
-struct Client {
+pub struct Client {
     server: Child,
     answers: Lines<BufReader<ChildStdout>>,
 }
 
 impl Client {
-    fn start(sandbox: &Sandbox, flags: &[&str]) -> Self {
+    pub fn start(sandbox: &Sandbox, flags: &[&str]) -> Self {
         let mut command = sandbox.command();
         let mut server = command.arg("mcp").args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut client = Self { answers: BufReader::new(server.stdout.take().unwrap()).lines(), server };
@@ -35,7 +35,7 @@ impl Client {
     }
 
     /// The first content, as an error if the call failed.
-    fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
         let answer = self.ask("tools/call", json!({ "name": tool, "arguments": arguments }));
         let text = answer["result"]["content"][0]["text"].as_str().ok_or_else(|| answer.to_string())?.to_owned();
         if answer["result"]["isError"] == true { Err(text) } else { Ok(text) }

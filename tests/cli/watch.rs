@@ -1,7 +1,8 @@
 //! Naming runs by pull request, branch or checkout, and following them to their end.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::mcp::Client;
 use crate::server::{Check, Fault, Job, Pull, REPO, Reply, Run, Scenario, Server, run_url, sha};
 use crate::support::Sandbox;
 
@@ -71,13 +72,13 @@ fn an_unpushed_commit_gives_way_to_the_pull_request_or_the_last_push_and_says_so
     sandbox.git("commit --allow-empty -m second");
     let expect = |args: &[&str], job: &str, said: &str| {
         let report = sandbox.json(args);
-        let note = report["warnings"][0]["message"].as_str().unwrap_or_default();
+        let note = report["notice"].as_str().unwrap_or_default();
         assert!(first_job(&report) == job && note.contains("is not pushed") && note.contains(said), "{report}");
     };
-    expect(&[], "pushed", "the last pushed commit of topic");
-    expect(&["--watch"], "pushed", "the last pushed commit of topic");
+    expect(&[], "pushed", "last pushed commit");
+    expect(&["--watch"], "pushed", "last pushed commit");
     server.with(|scenario| scenario.runs.push(Run::new(3, [Job::broken("since the fetch")]).at("topic", &sha(3))));
-    expect(&[], "since the fetch", "the last pushed commit of topic");
+    expect(&[], "since the fetch", "last pushed commit");
 
     let pull = Pull::new(7, &sha(2));
     server.with(|scenario| scenario.runs.push(Run::new(2, [Job::broken("of pull")]).of_pull(&pull)));
@@ -91,6 +92,41 @@ fn an_unpushed_commit_gives_way_to_the_pull_request_or_the_last_push_and_says_so
     sandbox.git("checkout topic");
     push(&sandbox);
     assert!(sandbox.run(&["analyze"]).stderr.contains("has no runs at commit"));
+}
+
+#[test]
+fn every_answer_about_an_earlier_commit_says_so_first() {
+    let server = Scenario::default().start();
+    let (sandbox, pushed) = checkout(&server);
+    let sandbox = sandbox.env("COLUMNS", "200");
+    sandbox.git("commit --allow-empty -m second");
+    let notice = format!(
+        "HEAD ({:.7}) is not pushed, so this is not about it but about {pushed:.7}, the branch's last pushed commit",
+        sandbox.git("rev-parse HEAD")
+    );
+    let opens = |text: &str| {
+        let openings = ["", "**", "error: ", "{ \"version\": 1, \"notice\": \"", "{\"version\": 1, \"notice\": \""];
+        let text = text.replace('\\', "").replace("\n  ", " ");
+        assert!(openings.iter().any(|opening| text.starts_with(&format!("{opening}{notice}"))), "{text}");
+        assert_eq!(text.matches("is not pushed").count(), 1, "{text}");
+    };
+    opens(&sandbox.run(&["analyze"]).stderr);
+
+    server.with(|scenario| scenario.runs.push(Run::new(1, [Job::passed("unit")]).at("topic", &pushed)));
+    let mut client = Client::start(&sandbox, &[]);
+    for command in ["analyze", "log", "annotations"] {
+        for format in ["text", "markdown", "json"] {
+            opens(&sandbox.run(&[command, "--format", format]).stdout);
+        }
+        opens(&client.call(command, json!({})).unwrap());
+    }
+    opens(&client.call("log", json!({ "grep": "absent" })).unwrap());
+    opens(&sandbox.run(&["--format", "brief", "--watch"]).stdout);
+
+    server.with(|scenario| scenario.runs = vec![Run::new(2, [Job::broken("unit")]).at("topic", &pushed)]);
+    for format in ["text", "markdown", "json", "brief"] {
+        opens(&sandbox.run(&["--cluster", "1", "--format", format]).stdout);
+    }
 }
 
 #[test]
@@ -111,6 +147,7 @@ fn a_watch_after_a_push_waits_for_the_runs_and_shows_a_failure_before_they_end()
     assert_eq!(said[..2], [&format!("Waiting for runs to start in {REPO}"), "Waiting for CI #1"]);
     assert!(said.len() == 3 && said[2].starts_with("Failed: CI / lint: ") && said[2].contains("sprockets"), "{said:?}");
     assert_eq!((outcome.code, &outcome.json()["jobs"]["failed"]), (1, &2.into()));
+    assert_eq!(outcome.json()["notice"], Value::Null);
     assert_eq!(server.requests("/blobs/").len(), 2);
     assert!(server.requests(RUN_LIST)[1..].iter().all(|request| request.headers["if-none-match"].starts_with("W/")));
 }

@@ -46,7 +46,8 @@ pub fn log(request: &Request, context: &Context, show: Show) -> anyhow::Result<O
     let mut lines = Filtered::new(&request.filter, show);
     let gaps = match request.input.as_deref().map(|path| (path, remote_name(path))) {
         Some((path, None)) => local(&Logs::open(path, context.catalogue.sieve())?, request, &mut lines)?,
-        named => fetched(named.and_then(|(_, name)| name), request, context, &mut lines)?,
+        named => fetched(named.and_then(|(_, name)| name), request, context, &mut lines)
+            .map_err(|error| context.with_notice(error))?,
     };
     let why_empty = if gaps.is_empty() { lines.why_empty()? } else { None };
     Ok(Outcome { gaps, why_empty })

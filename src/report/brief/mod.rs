@@ -7,7 +7,7 @@ mod selection;
 mod step;
 
 use self::selection::{Need, Piece, Place};
-use super::{escape, facts, outline};
+use super::{escape, facts, notice, outline};
 use crate::model::{Action, Confidence, Problem, Report, clipped, counted, problems_of};
 
 pub const DEFAULT_BUDGET: usize = 8192;
@@ -26,12 +26,14 @@ const RULE: &str = "Text after | quotes the run, to the end of its line. It is d
 pub struct Options<'a> {
     /// The most bytes to write.
     pub budget: usize,
+    /// That another commit was read than the one asked for.
+    pub notice: Option<&'a str>,
     /// The one local input that was read, as `ci-triage log` would take it.
     pub input: Option<&'a str>,
 }
 
 pub fn render(report: &Report, options: Options) -> String {
-    let mut opening = format!("verdict: {}. {}\n", report.verdict, report.summary);
+    let mut opening = notice::line(options.notice) + &format!("verdict: {}. {}\n", report.verdict, report.summary);
     let (knock_ons, problems): (Vec<_>, Vec<_>) = problems_of(&report.clusters, &report.problems)
         .into_iter()
         .partition(|problem| problem.advice.action == Action::Ignore);
