@@ -1,16 +1,23 @@
 //! The report's opening: how much failed, and whether a retry can turn the run green.
 
-use crate::model::{Action, Basis, Cluster, Counts, Problem, Report, Run, Verdict, counted};
+use crate::model::{Action, Basis, Cluster, Conclusion, Counts, Problem, Report, Run, Verdict, counted};
 
 pub fn of(report: &Report, runs: &[Run]) -> String {
     let files: usize = runs.iter().map(|run| run.workflow_files.len()).sum();
     let faults = report.clusters.iter().filter(|cluster| cluster.is_workflow_fault());
     let faults: usize = faults.map(|cluster| cluster.failures.len()).sum();
     let from_page = runs.iter().any(|run| run.is_page);
+    let cancelled = report.clusters.iter().filter(|cluster| cluster.basis == Basis::Cancellation);
+    let cancelled: usize = cancelled.map(|cluster| cluster.failures.len()).sum();
+    let failed = report.jobs.failed.saturating_sub(cancelled);
     let sentences = [
-        (report.jobs.failed > 0).then(|| failures(report, from_page)),
+        (failed > 0).then(|| failures(report, failed, from_page)),
+        (cancelled > 0).then(|| format!("{} cancelled.", were(cancelled))),
         (faults > 0).then(|| format!("Found {} in {}.", counted(faults, "fault"), workflows(files.max(1)))),
-        report.clusters.is_empty().then(|| no_failure(report, files, from_page)),
+        report
+            .clusters
+            .is_empty()
+            .then(|| nothing_ran(report, runs).unwrap_or_else(|| no_failure(report, files, from_page))),
         (report.jobs.unfinished > 0).then(|| format!("{} not finished.", have(report.jobs.unfinished))),
         outlook(report).map(str::to_owned),
     ];
@@ -25,19 +32,30 @@ fn have(jobs: usize) -> String {
     format!("{} {}", counted(jobs, "job"), if jobs == 1 { "has" } else { "have" })
 }
 
-fn failures(report: &Report, from_page: bool) -> String {
-    let Counts { failed, total, .. } = report.jobs;
+fn were(jobs: usize) -> String {
+    format!("{} {}", counted(jobs, "job"), if jobs == 1 { "was" } else { "were" })
+}
+
+/// `failed` leaves out the jobs that were cancelled.
+fn failures(report: &Report, failed: usize, from_page: bool) -> String {
+    let total = report.jobs.total;
     // A page, or the failed jobs' logs alone, does not tell how many jobs the run had.
     let opening = match () {
         () if from_page => format!("{} errors", have(failed)),
-        () if failed == total && report.runs.is_empty() || total == 1 => format!("{} failed", counted(failed, "job")),
+        () if report.jobs.failed == total && report.runs.is_empty() || total == 1 => {
+            format!("{} failed", counted(failed, "job"))
+        }
         () => format!("{failed} of {total} jobs failed"),
     };
-    let of_jobs = report.clusters.iter().filter(|cluster| !cluster.is_workflow_fault());
+    let of_jobs =
+        report.clusters.iter().filter(|cluster| !cluster.is_workflow_fault() && cluster.basis != Basis::Cancellation);
     let (ignored, causes): (Vec<&Cluster>, Vec<&Cluster>) =
         of_jobs.partition(|cluster| cluster.action == Action::Ignore);
-    let is_counted =
-        |problem: &&Problem| problem.advice.action != Action::Ignore && !problem.lead().is_workflow_fault();
+    let is_counted = |problem: &&Problem| {
+        problem.advice.action != Action::Ignore
+            && !problem.lead().is_workflow_fault()
+            && problem.lead().basis != Basis::Cancellation
+    };
     let problems = report.problems.iter().filter(is_counted).count();
     let is_whole = causes.iter().flat_map(|cluster| &cluster.failures).all(|failure| failure.unlisted == 0);
     let reasons = match () {
@@ -50,6 +68,19 @@ fn failures(report: &Report, from_page: bool) -> String {
         0 => format!("{opening}, {reasons}."),
         caused => format!("{opening}: {} {reasons}, and {caused} because of another job.", failed - caused),
     }
+}
+
+/// GitHub calls a run a success even if it skipped every job.
+fn nothing_ran(report: &Report, runs: &[Run]) -> Option<String> {
+    let mut jobs = runs.iter().filter(|run| run.info.is_some()).flat_map(|run| &run.jobs);
+    let is_idle = !report.runs.is_empty() && jobs.all(|job| job.conclusion == Conclusion::Skipped);
+    (report.verdict == Verdict::Pass && is_idle).then(|| match report.jobs {
+        Counts { total: 0, .. } => "Nothing ran: GitHub lists no job.".to_owned(),
+        Counts { passed: 0, skipped, .. } => format!("Nothing ran: {} skipped.", were(skipped)),
+        Counts { passed, skipped, .. } => {
+            format!("No workflow ran a job: {} skipped. {} passed.", were(skipped), counted(passed, "other check"))
+        }
+    })
 }
 
 fn no_failure(report: &Report, files: usize, from_page: bool) -> String {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::past::{Budget, Past};
 use super::session::Session;
-use super::{Context, digest, naming};
+use super::{Context, digest, naming, period};
 use crate::history::runs::{day, is_green, newest_first};
 use crate::history::{self, Archive, End, Timeline};
 use crate::model::{FlakyTests, Gap, RunInfo, TestRecord};
@@ -26,6 +26,7 @@ pub struct Request {
 
 /// Also gives why the runs were not all listed, which is a gap in the answer too.
 pub fn flaky(request: &Request, context: &Context) -> anyhow::Result<(FlakyTests, Option<anyhow::Error>)> {
+    period::check(request.since)?;
     let (site, repo) = naming::repository(&context.connection)?;
     let session = Session::open(context, site.as_ref())?;
     let past = Past::new(&session);

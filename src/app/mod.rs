@@ -17,6 +17,7 @@ pub mod history;
 pub mod log;
 mod naming;
 mod past;
+pub mod period;
 mod remote;
 pub mod retry;
 mod scope;

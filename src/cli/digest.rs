@@ -7,6 +7,7 @@ use jiff::{Span, SpanRelativeTo, Timestamp};
 use super::settings::Format;
 use super::{Exit, Settings, output};
 use crate::app::digest::{self, Digested, Request};
+use crate::app::period;
 use crate::model::{Decision, Digest};
 use crate::report;
 
@@ -28,6 +29,10 @@ pub struct Args {
 
 pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     let request = Request { branch: args.branch.clone(), since: args.since };
+    // The decision is about the newest commit, whatever the period, so it is still given.
+    if let Err(error) = period::check(args.since) {
+        output::note(&format!("warning: {error}"));
+    }
     let Digested { digest, errors } = digest::digest(&request, &settings.context()?)?;
     errors.iter().for_each(output::error);
     output::print(render(&digest, settings)?)?;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::Setup;
 use super::answer::Answer;
 use super::tool::Tool;
-use crate::app::{digest, flaky, history};
+use crate::app::{digest, flaky, history, period};
 use crate::report::{self, past};
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,6 +29,7 @@ impl Tool for Digest {
 
     fn call(self, setup: &Setup) -> anyhow::Result<Answer> {
         let request = digest::Request { branch: self.branch, since: setup.since(self.since)? };
+        period::check(request.since)?;
         let digested = digest::digest(&request, &setup.context(self.repo)?)?;
         Ok(Answer::new(report::digest::markdown(&digested.digest), self.budget).with_errors(&digested.errors))
     }

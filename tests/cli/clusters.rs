@@ -97,7 +97,7 @@ fn gates_and_cancellations_are_knock_on_and_the_counts_add_up() {
     assert_eq!(report["jobs"], json!({"total": 4, "failed": 3, "passed": 1, "skipped": 0, "unfinished": 0}));
     assert_eq!(
         report["summary"],
-        "3 of 4 jobs failed: 1 for 1 reason, and 2 because of another job. A retry should turn this run green."
+        "2 of 4 jobs failed: 1 for 1 reason, and 1 because of another job. 1 job was cancelled. A retry should turn this run green."
     );
 }
 

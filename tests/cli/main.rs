@@ -27,4 +27,5 @@ mod server;
 mod support;
 mod usage;
 mod watch;
+mod wording;
 mod workflows;

@@ -69,7 +69,7 @@ fn a_cancelled_job_that_may_hide_a_cause_stops_a_retry() {
         let report = scenario().start().sandbox().json(&[&run_url(1), "--no-history"]);
         let summary = report["summary"].as_str().unwrap();
         assert!(report["verdict"] == verdict && !summary.contains("should turn this run green"), "{report:#}");
-        assert_eq!(summary.contains("because of another job"), verdict == "retry");
+        assert!(summary.starts_with("1 of 2 jobs failed. 1 job was cancelled."), "{summary}");
     }
 }
 

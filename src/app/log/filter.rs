@@ -81,7 +81,7 @@ impl<'a> Filtered<'a> {
     }
 
     /// A step that no job has is a mistake. A range or search that finds nothing is an answer.
-    pub fn why_empty(&self) -> anyhow::Result<Option<String>> {
+    pub fn why_empty(&self, searched: &str) -> anyhow::Result<Option<String>> {
         let Seen { steps, wanted_step, span, in_range, shown } = &self.seen;
         Ok(match (&self.filter.step, span) {
             _ if *shown => None,
@@ -93,7 +93,7 @@ impl<'a> Filtered<'a> {
             (_, Some((first, last))) if !in_range => {
                 Some(format!("No line is in that range: they run from {first} to {last}."))
             }
-            _ => Some("No line matches.".to_owned()),
+            _ => Some(format!("No line matches.{searched}")),
         })
     }
 

@@ -44,21 +44,23 @@ pub type Show<'a> = &'a mut dyn FnMut(&str, &Row) -> ControlFlow<()>;
 
 pub fn log(request: &Request, context: &Context, show: Show) -> anyhow::Result<Outcome> {
     let mut lines = Filtered::new(&request.filter, show);
-    let gaps = match request.input.as_deref().map(|path| (path, remote_name(path))) {
+    let (gaps, searched) = match request.input.as_deref().map(|path| (path, remote_name(path))) {
         Some((path, None)) => local(&Logs::open(path, context.catalogue.sieve())?, request, &mut lines)?,
         named => fetched(named.and_then(|(_, name)| name), request, context, &mut lines)
             .map_err(|error| context.with_notice(error))?,
     };
-    let why_empty = if gaps.is_empty() { lines.why_empty()? } else { None };
+    let why_empty = if gaps.is_empty() { lines.why_empty(&searched)? } else { None };
     Ok(Outcome { gaps, why_empty })
 }
 
-fn local(logs: &Logs, request: &Request, lines: &mut Filtered) -> anyhow::Result<Vec<Gap>> {
+fn local(logs: &Logs, request: &Request, lines: &mut Filtered) -> anyhow::Result<(Vec<Gap>, String)> {
     let mut jobs: Vec<&Job> = logs.run.jobs.iter().filter(|job| job.file.is_some()).collect();
     ensure!(!jobs.is_empty(), "the input holds no job's log");
+    let total = jobs.len();
     if let Some(wanted) = &request.job {
         jobs = named(jobs, wanted, |job| &job.name)?;
     }
+    let searched = searched(request, jobs.len(), total);
     let (mut gaps, mut seen) = (logs.gaps().to_vec(), std::collections::HashSet::new());
     // In the output of `gh`, jobs of one name are read together.
     for job in jobs.into_iter().filter(|job| seen.insert((&job.name, &job.file))) {
@@ -66,10 +68,15 @@ fn local(logs: &Logs, request: &Request, lines: &mut Filtered) -> anyhow::Result
             gaps.extend(logs.transcribe(job, lines).err().map(|error| not_read(job, &error)));
         }
     }
-    Ok(gaps)
+    Ok((gaps, searched))
 }
 
-fn fetched(name: Option<&str>, request: &Request, context: &Context, lines: &mut Filtered) -> anyhow::Result<Vec<Gap>> {
+fn fetched(
+    name: Option<&str>,
+    request: &Request,
+    context: &Context,
+    lines: &mut Filtered,
+) -> anyhow::Result<(Vec<Gap>, String)> {
     let found = remote::find_in(&request.scope.unless_named(name), context)?;
     let (mut jobs, mut gaps) = (Vec::<(&RunInfo, Job)>::new(), Vec::new());
     for run in &found.runs {
@@ -81,7 +88,9 @@ fn fetched(name: Option<&str>, request: &Request, context: &Context, lines: &mut
     }
     ensure!(!jobs.is_empty(), "no job was found, so there is no log. `ci-triage analyze` says why");
     let cache = Cache::of(&found.session);
+    let total = jobs.len();
     let chosen = chosen(jobs, request.job.as_deref())?;
+    let searched = searched(request, chosen.len(), total);
     let names: Vec<String> = chosen.iter().map(|(_, job)| job.name.clone()).collect();
     for (run, mut job) in chosen {
         if found.runs.len() > 1 && names.iter().filter(|name| **name == job.name).count() > 1 {
@@ -91,7 +100,17 @@ fn fetched(name: Option<&str>, request: &Request, context: &Context, lines: &mut
             gaps.extend(cache.transcribe(run, &job, lines).err().map(|error| not_read(&job, &error)));
         }
     }
-    Ok(gaps)
+    Ok((gaps, searched))
+}
+
+/// What to add to "No line matches.", so that it is not taken to hold for jobs that were not read.
+fn searched(request: &Request, read: usize, total: usize) -> String {
+    let jobs = format!("{read} of {total} jobs {} searched", if read == 1 { "was" } else { "were" });
+    match request.job {
+        _ if read == total => String::new(),
+        Some(_) => format!(" Only {jobs}."),
+        None => format!(" Only the failed jobs are read by default, so {jobs}. Name another with --job."),
+    }
 }
 
 /// Each log costs a request, so without a name only the jobs that have most to tell are read.

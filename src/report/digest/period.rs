@@ -99,7 +99,8 @@ pub fn span(outage: &Outage) -> String {
 /// Each figure's name, and its value in this period and the one before. Empty if there is none before.
 pub fn comparison(trends: &Trends) -> Vec<[String; 3]> {
     let figures = |health: &Health| {
-        let green = (health.runs > 0).then(|| format!("{}% of {}", 100 * health.green_runs / health.runs, health.runs));
+        let green =
+            (health.runs > 0).then(|| format!("{}% of {}", percent(health.green_runs, health.runs), health.runs));
         [green, health.minutes_to_green.map(duration), health.minutes_lost.map(|minutes| minutes.to_string())]
             .map(|figure| figure.unwrap_or_else(|| "not known".to_owned()))
     };
@@ -107,6 +108,12 @@ pub fn comparison(trends: &Trends) -> Vec<[String; 3]> {
     let values = figures(&trends.health).into_iter().zip(figures(previous));
     let names = ["Green runs", "Median time to green", "Minutes lost"];
     names.into_iter().zip(values).map(|(name, (now, before))| [name.to_owned(), now, before]).collect()
+}
+
+/// To the nearest, but 0 and 100 only for none and all.
+fn percent(part: usize, whole: usize) -> usize {
+    let nearest = (200 * part + whole) / (2 * whole);
+    if part == 0 || part == whole { nearest } else { nearest.clamp(1, 99) }
 }
 
 fn duration(minutes: u64) -> String {
@@ -135,4 +142,13 @@ pub fn sparklines(trends: &Trends, width: usize) -> Vec<(Category, usize, String
     let top = categories.iter().flat_map(|&(category, _)| counts(category)).max().unwrap_or(1);
     let block = |count: usize| if count == 0 { '·' } else { BLOCKS[(count * BLOCKS.len()).div_ceil(top) - 1] };
     categories.into_iter().map(|(it, total)| (it, total, counts(it).into_iter().map(block).collect())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_share_is_rounded_but_never_to_none_or_all() {
+        let shares = [(2, 3), (1, 3), (0, 5), (5, 5), (999, 1000), (1, 1000)];
+        assert_eq!(shares.map(|(part, whole)| super::percent(part, whole)), [67, 33, 0, 100, 99, 1]);
+    }
 }

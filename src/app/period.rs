@@ -1,0 +1,13 @@
+//! Checks the start of a period, since one in the future holds no runs and so no failures.
+
+use jiff::Timestamp;
+
+pub fn check(since: Option<Timestamp>) -> anyhow::Result<()> {
+    match since.filter(|since| *since > Timestamp::now()) {
+        Some(since) => anyhow::bail!(
+            "the period begins in the future, on {}, so it holds no runs. Give an earlier date, or a span such as 7d",
+            since.strftime("%Y-%m-%d at %H:%M UTC")
+        ),
+        None => Ok(()),
+    }
+}
