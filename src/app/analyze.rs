@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, bail};
 
 use super::gather::{Gathered, gather, remote_name};
-use super::{Context, Scope, commit, remote, triage, watch};
+use super::{Context, Scope, commit, log, remote, triage, watch};
 use crate::input;
 use crate::model::Report;
 
@@ -18,6 +18,8 @@ pub struct Request {
     pub watch: bool,
     /// The log of a passing run of the same job.
     pub baseline: Option<PathBuf>,
+    /// `log` may follow, so what is cheap to keep for it is kept.
+    pub keep_logs: bool,
 }
 
 pub struct Analysis {
@@ -37,6 +39,9 @@ pub fn analyze(request: &Request, context: &Context) -> anyhow::Result<Analysis>
     report.warnings.splice(..0, gathered.warnings.drain(..).chain(allowed));
     report.gaps.append(&mut gathered.withheld);
     super::annotations::extras::add_to_analysis(&mut report, &gathered.runs, &gathered.sources(), context)?;
+    if request.keep_logs {
+        gathered.sources().into_iter().for_each(|(session, runs)| log::keep_small_logs(session, runs));
+    }
     Ok(Analysis { report, read_nothing: gathered.is_empty(), errors: gathered.errors })
 }
 

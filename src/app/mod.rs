@@ -32,6 +32,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::config::Config;
+use crate::github::HeldLogs;
 use crate::patterns::Catalogue;
 pub use scope::Scope;
 
@@ -46,7 +47,7 @@ pub struct Context<'a> {
 }
 
 /// Which GitHub is asked, and where its answers are kept.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Connection {
     /// Where every request goes; without it, to the site that the input names.
     pub api_url: Option<String>,
@@ -58,6 +59,8 @@ pub struct Connection {
     pub no_history: bool,
     /// Inside Actions, the run that this process is a job of.
     pub own_run: Option<u64>,
+    /// Shared by clones, so that it lasts from one call of a server to the next.
+    pub held_logs: HeldLogs,
 }
 
 impl<'a> Context<'a> {

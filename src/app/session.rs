@@ -91,7 +91,8 @@ impl<'a> Session<'a> {
     pub fn fetcher(&self) -> Fetcher<'_> {
         let is_open = self.has_history() || self.store.get().is_some();
         let cache: &dyn JobCache = if is_open { self.store() } else { &NoCache };
-        Fetcher::new(&self.github, self.context.catalogue.sieve(), cache)
+        let held = self.has_history().then_some(&self.context.connection.held_logs);
+        Fetcher::new(&self.github, self.context.catalogue.sieve(), cache).holding(held)
     }
 }
 

@@ -46,7 +46,8 @@ pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     ensure!(args.budget.is_none() || settings.flags.format == Format::Brief, "--budget needs --format brief");
     settings.refuse_html()?;
     let (inputs, scope, baseline) = (args.inputs.clone(), args.scope.scope(), args.baseline.clone());
-    let (request, context) = (Request { inputs, scope, watch: args.watch, baseline }, settings.context()?);
+    let (request, context) =
+        (Request { inputs, scope, watch: args.watch, baseline, keep_logs: true }, settings.context()?);
     let Analysis { report, errors, read_nothing } = analyze::analyze(&request, &context)?;
     errors.iter().for_each(output::error);
     let exit = if errors.is_empty() { settings.exit(report.verdict == Verdict::Pass) } else { Exit::CouldNot };

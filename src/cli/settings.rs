@@ -90,6 +90,7 @@ impl Settings {
             db: self.flags.db.clone(),
             no_history: self.flags.no_history,
             own_run: env::var("GITHUB_RUN_ID").ok().and_then(|id| id.parse().ok()),
+            ..Connection::default()
         }
     }
 

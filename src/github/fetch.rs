@@ -1,6 +1,6 @@
 //! Turns runs on GitHub into `Run`s: every job, with the annotations and log of each that failed.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use futures_util::future::{join, join_all};
 use futures_util::stream::{self, StreamExt};
@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::sync::{OnceCell, Semaphore};
 
 use super::gaps::{self, Loss};
+use super::held::{HeldLogs, LogCopy};
 use super::transport::Response;
 use super::{Client, Error, GitHub, Result, Route};
 use crate::log::{Evidence, Scanner, Sieve};
@@ -42,6 +43,9 @@ pub struct Fetcher<'a> {
     sieve: &'a Sieve,
     cache: &'a dyn JobCache,
     slots: Semaphore,
+    held: Option<&'a HeldLogs>,
+    /// How many bytes of the logs that are arriving have been copied for `held`.
+    arriving: Cell<usize>,
     /// GitHub's refusal to give logs without a token. Asking again would only spend the small anonymous quota.
     no_token: RefCell<Option<Error>>,
 }
@@ -54,7 +58,13 @@ struct Reading<'a> {
 
 impl<'a> Fetcher<'a> {
     pub fn new(github: &'a GitHub, sieve: &'a Sieve, cache: &'a dyn JobCache) -> Self {
-        Self { github, sieve, cache, slots: Semaphore::new(JOBS_AT_ONCE), no_token: RefCell::default() }
+        let (held, arriving, no_token) = Default::default();
+        Self { github, sieve, cache, slots: Semaphore::new(JOBS_AT_ONCE), held, arriving, no_token }
+    }
+
+    /// Leaves a copy of each log there, if it fits.
+    pub fn holding(self, held: Option<&'a HeldLogs>) -> Self {
+        Self { held, ..self }
     }
 
     /// One result a run, in order. It is an error only if the run's jobs cannot be listed; lesser losses are gaps.
@@ -178,11 +188,17 @@ impl<'a> Fetcher<'a> {
         }
         let scan = async |mut response: Response| {
             let mut scanner = Scanner::new(self.sieve);
+            let stated_bytes = response.header("content-length").and_then(|bytes| bytes.parse().ok());
+            let mut copy = self.held.and_then(|_| LogCopy::begin(stated_bytes, &self.arriving));
             let feed = |chunk: &[u8]| {
                 scanner.feed(chunk);
+                copy.iter_mut().for_each(|copy| copy.add(chunk));
                 Ok(())
             };
             response.stream(feed).await?;
+            if let Some((copy, held)) = copy.zip(self.held) {
+                copy.finish(held, self.github.log_key(run, job_id));
+            }
             Ok(scanner.finish())
         };
         let log = self.client().download(&Route::repo(&run.repo, format!("actions/jobs/{job_id}/logs")), scan).await;

@@ -1,32 +1,77 @@
-//! Downloads every line of one job's log.
+//! Gives every line of one job's log.
 
+use super::held::{HeldLogs, Key};
 use super::transport::Response;
 use super::{Error, GitHub, Result, Route};
 use crate::log::{RowSink, Splitter, Transcript};
 use crate::model::{Job, RunInfo};
 
+/// Numbers the lines of a log that comes in chunks.
+struct Reader<'a> {
+    transcript: Transcript<'a>,
+    splitter: Splitter,
+    number: u64,
+}
+
+impl<'a> Reader<'a> {
+    fn new(job: &'a Job, sink: &'a mut dyn RowSink) -> Self {
+        Self { transcript: Transcript::new(&job.steps, sink), splitter: Splitter::default(), number: 0 }
+    }
+
+    fn feed(&mut self, chunk: &[u8]) {
+        self.splitter.feed(chunk, |line| {
+            self.number += 1;
+            self.transcript.line(self.number, None, line);
+        });
+    }
+
+    fn finish(mut self) {
+        self.splitter.flush(|line| self.transcript.line(self.number + 1, None, line));
+        self.transcript.finish();
+    }
+}
+
 impl GitHub {
+    pub(super) fn log_key(&self, run: &RunInfo, job_id: u64) -> Key {
+        (self.host(), run.repo.clone(), job_id)
+    }
+
+    /// The size of a job's log, if it is held.
+    pub fn held_bytes(&self, run: &RunInfo, job: &Job, held: &HeldLogs) -> Option<usize> {
+        Some(held.get(&self.log_key(run, job.id?))?.len())
+    }
+
+    /// The log is downloaded unless it is held.
     /// A download that is cut begins again with a new sink. The sink that had the whole log is returned.
-    pub fn transcribe<S: RowSink>(&self, run: &RunInfo, job: &Job, new_sink: impl Fn() -> S) -> Result<S> {
+    pub fn transcribe<S: RowSink>(
+        &self,
+        run: &RunInfo,
+        job: &Job,
+        held: &HeldLogs,
+        new_sink: impl Fn() -> S,
+    ) -> Result<S> {
         let read = async |mut response: Response| {
-            let (mut sink, mut splitter, mut number) = (new_sink(), Splitter::default(), 0);
-            let mut transcript = Transcript::new(&job.steps, &mut sink);
-            let mut take = |line: &[u8]| {
-                number += 1;
-                transcript.line(number, None, line);
-            };
+            let mut sink = new_sink();
+            let mut reader = Reader::new(job, &mut sink);
             let feed = |chunk: &[u8]| {
-                splitter.feed(chunk, &mut take);
+                reader.feed(chunk);
                 Ok(())
             };
             response.stream(feed).await?;
-            splitter.flush(take);
-            transcript.finish();
+            reader.finish();
             Ok(sink)
         };
-        let download = |job: &Job| {
-            let route = Route::repo(&run.repo, format!("actions/jobs/{}/logs", job.id.unwrap_or_default()));
-            self.runtime.block_on(self.client.download(&route, &read))
+        let download = |listed: &Job| {
+            let id = listed.id.unwrap_or_default();
+            let Some(log) = held.get(&self.log_key(run, id)) else {
+                let route = Route::repo(&run.repo, format!("actions/jobs/{id}/logs"));
+                return self.runtime.block_on(self.client.download(&route, &read));
+            };
+            let mut sink = new_sink();
+            let mut reader = Reader::new(job, &mut sink);
+            reader.feed(&log);
+            reader.finish();
+            Ok(sink)
         };
         match download(job) {
             // GitHub does not promise to serve a log under the id of a partial re-run's copy.

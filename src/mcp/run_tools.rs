@@ -39,7 +39,7 @@ impl Tool for Analyze {
     fn call(self, setup: &Setup) -> anyhow::Result<Answer> {
         let input = setup.admit(self.input.as_deref())?;
         let scope = scope(input.is_some(), self.pr, self.branch)?;
-        let request = analyze::Request { inputs: Vec::from_iter(input), scope, ..Default::default() };
+        let request = analyze::Request { inputs: Vec::from_iter(input), scope, keep_logs: true, ..Default::default() };
         let context = setup.context(self.repo)?;
         let analysis = analyze::analyze(&request, &context)?;
         if analysis.read_nothing {

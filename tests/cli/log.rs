@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::logs::{MISSING_MODULE, TRAILER, failed, gh, gzip, passed, stamped, step, zip};
+use crate::mcp::Client;
 use crate::server::{Fault, Job, Pull, Run, Scenario, run_url};
 use crate::support::{Sandbox, fixture};
 
@@ -161,6 +162,38 @@ fn a_second_look_downloads_nothing_and_what_is_kept_is_masked() {
     fs::write(&kept, &fs::read(&kept).unwrap()[..40]).unwrap();
     assert_eq!(look(&[]), 5);
     assert_eq!(rows(&sandbox, &[&url, "--job", "docs", "--lines", "5"]), ["docs|Run ./ci.sh|5|All is well."]);
+}
+
+#[test]
+fn a_look_after_a_report_downloads_nothing_and_gives_the_same_lines() {
+    let jobs = [Job::failed("unit", &format!("using {}\n{MISSING_MODULE}", token()))];
+    let server = Scenario::of([Run::new(1, jobs)]).fault("/blobs/", 1, Fault::CutBody).start();
+    let (sandbox, url) = (server.sandbox(), run_url(1));
+    let folder = sandbox.path().join(".data/ci-triage/history.db.logs");
+    sandbox.json(&[&url]);
+    let kept = fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
+    let text = std::io::read_to_string(flate2::read::GzDecoder::new(fs::File::open(kept).unwrap())).unwrap();
+    assert!(text.contains("using ***") && !text.contains("ghp_"), "{text}");
+    let lines = rows(&sandbox, &[&url]);
+    assert_eq!(server.requests("/blobs/").len(), 2);
+    assert_eq!(lines, rows(&sandbox, &[&url, "--no-history"]));
+
+    fs::remove_dir_all(&folder).unwrap();
+    sandbox.json(&[&url, "--no-history"]);
+    assert!(!folder.exists());
+}
+
+#[test]
+fn a_large_log_is_not_masked_in_advance_but_a_server_holds_it() {
+    let output = format!("{}\n", "compiling a part ".repeat(60)).repeat(2100) + MISSING_MODULE;
+    let server = Scenario::of([Run::new(1, [Job::failed("unit", &output)])]).start();
+    let sandbox = server.sandbox();
+    let mut client = Client::start(&sandbox, &[]);
+    client.call("analyze", json!({ "input": run_url(1) })).unwrap();
+    assert!(!sandbox.path().join(".data/ci-triage/history.db.logs").exists());
+    let lines = client.call("log", json!({ "input": run_url(1), "grep": "shelf" })).unwrap();
+    assert!(lines.contains(&format!("2105| {MISSING_MODULE}")), "{lines}");
+    assert_eq!(server.requests("/blobs/").len(), 1);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Keeps fetched logs beside the history store, masked and packed, so that a second look downloads nothing.
 
+use std::cell::Cell;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -16,22 +17,49 @@ use tempfile::NamedTempFile;
 use crate::app::session::Session;
 use crate::github::Error;
 use crate::log::{Row, RowSink, StepName};
-use crate::model::{Conclusion, Job, RunInfo};
+use crate::model::{Conclusion, Job, Run, RunInfo};
 
 /// Past this, the logs that were looked at longest ago are deleted.
 const MOST_BYTES: u64 = 256 << 20;
+/// How much a report may mask in advance. It must not wait long for a second look that may never come.
+const MOST_BYTES_IN_ADVANCE: usize = 2 << 20;
 const EXTENSION: &str = "rows";
+
+/// Keeps the logs of the red jobs that were just downloaded, as far as they are small.
+pub fn keep_small_logs(session: &Session, runs: &[Run]) {
+    let jobs = runs.iter().flat_map(|run| run.info.iter().flat_map(|info| run.jobs.iter().map(move |job| (info, job))));
+    let mut red: Vec<_> = jobs.filter(|(_, job)| job.conclusion.is_red()).collect();
+    red.sort_by_key(|(_, job)| !job.conclusion.is_failure());
+    let (mut room, mut cache) = (MOST_BYTES_IN_ADVANCE, None);
+    for (run, job) in red {
+        let bytes = session.github.held_bytes(run, job, &session.context.connection.held_logs);
+        let Some(left) = bytes.and_then(|bytes| room.checked_sub(bytes)) else { continue };
+        room = left;
+        let cache = cache.get_or_insert_with(|| Cache::of(session));
+        if let Some(path) = cache.path(run, job) {
+            // At worst, `log` downloads it.
+            let _ = cache.record(run, job, Some(&path));
+        }
+    }
+}
 
 pub struct Cache<'a> {
     session: &'a Session<'a>,
     /// `None` if nothing may be kept, or can be.
     folder: Option<PathBuf>,
+    has_grown: Cell<bool>,
+}
+
+impl Drop for Cache<'_> {
+    fn drop(&mut self) {
+        self.folder.iter().filter(|_| self.has_grown.get()).for_each(|folder| trim(folder, MOST_BYTES));
+    }
 }
 
 impl<'a> Cache<'a> {
     pub fn of(session: &'a Session<'a>) -> Self {
         let folder = session.store_path().map(|store| store.with_added_extension("logs"));
-        Self { session, folder: folder.filter(|folder| create_private(folder).is_ok()) }
+        Self { session, folder: folder.filter(|folder| create_private(folder).is_ok()), has_grown: Cell::new(false) }
     }
 
     /// Gives the sink a job's lines, which are downloaded unless they are here.
@@ -41,29 +69,30 @@ impl<'a> Cache<'a> {
             Conclusion::Skipped => bail!("the job was skipped"),
             _ => {}
         }
-        let path = self.folder.as_ref().map(|folder| folder.join(self.file_name(run, job)));
+        let path = self.path(run, job);
         let mut file = match path.as_deref().and_then(|path| open_sound(path).ok()) {
             Some(kept) => kept,
-            None => self.download(run, job, path.as_deref())?,
+            None => self.record(run, job, path.as_deref())?,
         };
         file.rewind()?;
         Ok(replay(&file, sink)?)
     }
 
     /// Another version may mask more, so it does not use this one's files.
-    fn file_name(&self, run: &RunInfo, job: &Job) -> String {
+    fn path(&self, run: &RunInfo, job: &Job) -> Option<PathBuf> {
         let key = format!("{} {} {} {:?}", env!("CARGO_PKG_VERSION"), self.session.github.host(), run.repo, job.id);
         let digits: String = Sha256::digest(key)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-        format!("{digits}.{EXTENSION}")
+        Some(self.folder.as_ref()?.join(format!("{digits}.{EXTENSION}")))
     }
 
     /// A download may have to begin again, so no line is shown until all are in a file.
-    fn download(&self, run: &RunInfo, job: &Job, path: Option<&Path>) -> anyhow::Result<File> {
+    fn record(&self, run: &RunInfo, job: &Job, path: Option<&Path>) -> anyhow::Result<File> {
         let named = path
             .and_then(Path::parent)
             .and_then(|folder| tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(folder).ok());
         let file = named.as_ref().map_or_else(tempfile::tempfile, NamedTempFile::reopen)?;
-        match self.session.github.transcribe(run, job, || Recorder::new(&file)) {
+        let held = &self.session.context.connection.held_logs;
+        match self.session.github.transcribe(run, job, held, || Recorder::new(&file)) {
             Err(Error::Gone) => bail!("it has expired. Run the workflow again for a new one"),
             Err(Error::NotFound { .. }) => bail!("it has expired, or the runner never sent it"),
             recorded => recorded?.finish()?,
@@ -71,7 +100,7 @@ impl<'a> Cache<'a> {
         if let (Some(named), Some(path)) = (named, path)
             && named.persist(path).is_ok()
         {
-            self.folder.iter().for_each(|folder| trim(folder, MOST_BYTES));
+            self.has_grown.set(true);
         }
         Ok(file)
     }

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, bail, ensure};
 
 use self::cache::Cache;
+pub(super) use self::cache::keep_small_logs;
 use self::filter::Filtered;
 pub use self::filter::{Filter, parse_lines, parse_pattern};
 use super::gather::remote_name;
