@@ -68,14 +68,21 @@ fn render(mut report: Report, notice: Option<&str>, args: &Args, settings: &Sett
         (Format::Json, _) => json::render(&notice::json(notice, json::ReportJson::of(&report)))?,
         (Format::Brief, _) => {
             let budget = args.budget.map_or(brief::DEFAULT_BUDGET, |bytes| bytes as usize);
-            let input = args.inputs.first().filter(|_| args.inputs.len() == 1).and_then(|input| input.to_str());
-            brief::render(&report, brief::Options { budget, notice, input })
+            let inputs: Vec<_> = args.inputs.iter().filter_map(|path| input(path)).collect();
+            let caller = brief::Caller::Shell(&settings.connection_options());
+            brief::render(&report, brief::Options { budget, notice, inputs: &inputs, caller })
         }
         (Format::Markdown, Some(index)) => notice::markdown(notice) + &markdown::render_cluster(&report, index),
         (Format::Markdown, None) => notice::markdown(notice) + &markdown::render(&report),
         (_, Some(index)) => notice::terminal(notice, screen) + &terminal::render_cluster(&report, index, screen),
         (_, None) => notice::terminal(notice, screen) + &terminal::render(&report, screen),
     })
+}
+
+fn input(path: &Path) -> Option<brief::Input<'_>> {
+    let name = path.to_str()?;
+    let is_pipe = matches!(name, "-" | "/dev/stdin") || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+    Some(brief::Input { name, is_pipe })
 }
 
 fn find_cluster(clusters: &[Cluster], wanted: &str) -> anyhow::Result<usize> {

@@ -94,6 +94,15 @@ impl Settings {
         }
     }
 
+    /// The options that give another command in the same environment the same connection.
+    pub fn connection_options(&self) -> Vec<String> {
+        let api_url = self.flags.api_url.clone().filter(|url| env::var("GITHUB_API_URL").as_ref() != Ok(url));
+        let db = self.flags.db.as_ref().map(|path| path.display().to_string());
+        let valued = [("--api-url", api_url), ("--db", db)].into_iter();
+        let valued = valued.filter_map(|(flag, value)| Some(format!("{flag}={}", value?)));
+        valued.chain(self.flags.no_history.then(|| "--no-history".to_owned())).collect()
+    }
+
     /// For a command that acts, so that it stops before it has changed anything.
     pub fn refuse_html(&self) -> anyhow::Result<()> {
         ensure!(self.flags.format != Format::Html, NO_HTML);

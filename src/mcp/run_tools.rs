@@ -33,8 +33,7 @@ pub struct Analyze {
 impl Tool for Analyze {
     const NAME: &str = "analyze";
     const DESCRIPTION: &str = "Says why a GitHub Actions run or a saved log failed, and whether to fix or retry. Gives each \
-        problem once, with its message, its place in the source, the command that reproduces it and the log's own lines. \
-        Where it suggests `ci-triage log`, call the tool `log` with those arguments.";
+        problem once, with its message, its place in the source, the command that reproduces it and the log's own lines.";
 
     fn call(self, setup: &Setup) -> anyhow::Result<Answer> {
         let input = setup.admit(self.input.as_deref())?;
@@ -45,11 +44,9 @@ impl Tool for Analyze {
         if analysis.read_nothing {
             return Ok(Answer::default().with_errors(&analysis.errors));
         }
-        let options = brief::Options {
-            budget: answer::budget(self.budget),
-            notice: context.notice(),
-            input: self.input.as_deref(),
-        };
+        let inputs = Vec::from_iter(self.input.as_deref().map(|name| brief::Input { name, is_pipe: false }));
+        let (budget, notice) = (answer::budget(self.budget), context.notice());
+        let options = brief::Options { budget, notice, inputs: &inputs, caller: brief::Caller::Tool };
         let text = brief::render(&analysis.report, options);
         Ok(Answer::new(text, self.budget).with_errors(&analysis.errors))
     }

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::logs::{MISSING_MODULE, failed, gh, passed};
+use crate::logs::{MISSING_MODULE, failed, gh, passed, zip};
+use crate::server::{Job, Pull, REPO, Run, Scenario, TOKEN, run_url, sha};
 use crate::support::{Sandbox, fixture};
 
 #[track_caller]
@@ -69,5 +70,70 @@ fn a_budget_or_format_that_cannot_be_honoured_is_refused() {
     ] {
         let outcome = Sandbox::new().run(args);
         assert!(outcome.code == 2 && outcome.stderr.contains(reason), "{}", outcome.stderr);
+    }
+}
+
+/// The arguments of the first command for more. They must hold no space.
+#[track_caller]
+fn more<'a>(text: &'a str, label: &str) -> Vec<&'a str> {
+    let command = text.lines().find_map(|line| line.strip_prefix(label)?.strip_prefix("| ci-triage "));
+    command.unwrap_or_else(|| panic!("{text}")).split(' ').collect()
+}
+
+#[test]
+fn the_command_for_more_works_as_it_is_given() {
+    let (sandbox, log) = (Sandbox::new(), failed(MISSING_MODULE));
+    let text = sandbox.pipe(&["-", "--format", "brief"], log.as_bytes()).stdout;
+    let again = sandbox.pipe(&more(&text, "more, if the same input is piped to it"), log.as_bytes());
+    assert!(again.stdout.contains(MISSING_MODULE), "{}", again.stderr);
+
+    sandbox.write("run.zip", zip(&[("0_unit.txt", log)]));
+    sandbox.write("docs.log", passed());
+    let text = sandbox.run(&["docs.log", "run.zip", "--format", "brief"]).stdout;
+    assert!(sandbox.run(&more(&text, "more")).stdout.contains(MISSING_MODULE), "{text}");
+
+    let server = Scenario::of([Run::new(1, [Job::broken("unit tests"), Job::flaked("z")])]).start();
+    let sandbox = Sandbox::new().env("GH_TOKEN", TOKEN);
+    let text = sandbox.run(&[&run_url(1), "--api-url", &server.url(), "--no-history", "--format", "brief"]).stdout;
+    let again = sandbox.run(&more(&text, "more")).stdout;
+    assert!(again.contains("sprockets") && !again.contains("Recv failure"), "{text}{again}");
+    assert!(!sandbox.path().join(".data").exists());
+}
+
+#[test]
+fn every_run_is_named_and_each_job_with_its_workflow() {
+    let pull = Pull::new(7, &sha(1));
+    let run = |id, workflow, job| Run::new(id, [job]).of_pull(&pull).workflow(workflow);
+    let runs = [run(1, "CI", Job::broken("test")), run(2, "Docs", Job::flaked("test"))];
+    let server = Scenario::of(runs).pull(pull).start();
+    let text = server.sandbox().run(&["--pr", "7", "--repo", REPO, "--format", "brief"]).stdout;
+    let named = |label| text.lines().filter_map(|line| line.strip_prefix(label)).collect::<Vec<_>>();
+    let runs = named("run| ");
+    assert!(runs.len() == 2 && ["CI #1", "Docs #2"].iter().all(|run| runs.concat().contains(run)), "{text}");
+    assert_eq!(named("workflow| "), ["CI", "Docs"]);
+}
+
+#[test]
+fn a_small_budget_goes_to_the_first_problems_and_their_lines() {
+    let long = format!("src/a.py:7: error: Argument 1 has incompatible type {}  [arg-type]", "\"größe\" ".repeat(70));
+    let short = |n| format!("src/b{n}.py:7: error: Missing return statement  [return]\n");
+    let jobs = [
+        (format!("a {}", "wide ".repeat(30)), failed(&format!("{long}\n{}", (0..9).map(short).collect::<String>()))),
+        ("b".to_owned(), failed(&long.replace("a.py", "c.py").replace("Argument 1 has", "Returning an"))),
+        ("c".to_owned(), failed("fatal: unable to access 'https://git.example/': Connection reset by peer")),
+    ];
+    let whole = brief(&gh(&jobs), &["--budget", "30000"]);
+    let steps = |text: &str| text.split("\n# ").skip(1).map(str::to_owned).collect::<Vec<_>>();
+    assert_eq!(steps(&whole).len(), 3, "{whole}");
+    for budget in [1024, 1300, 1700, 2200, 3000] {
+        let text = brief(&gh(&jobs), &["--budget", &budget.to_string()]);
+        let shown = steps(&text);
+        assert!(text.len() <= budget && !shown.is_empty() && (shown.len() == 3 || !text.contains("- also")), "{text}");
+        for ((number, step), cause) in (1..).zip(shown).zip(["src/a.py:7: error", "src/c.py:7: error", "fatal: unable"])
+        {
+            let is_cause = |(label, quoted): (&str, &str)| label.parse::<u64>().is_ok() && quoted.starts_with(cause);
+            let has_cause = step.lines().filter_map(|line| line.split_once("| ")).any(is_cause);
+            assert!(step.starts_with(&format!("{number}. ")) && has_cause, "{text}");
+        }
     }
 }

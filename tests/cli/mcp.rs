@@ -60,7 +60,9 @@ fn a_log_is_analysed_and_then_paged_through_within_the_budget() {
     let mut client = Client::start(&sandbox, &[]);
     let brief = client.call("analyze", json!({ "input": "mcp/job.log" })).unwrap();
     assert!(brief.contains("No module named"), "{brief}");
-    assert_eq!(brief, sandbox.run(&["mcp/job.log", "--format", "brief"]).stdout);
+    let (same, more) = brief.split_once("more, from the tool log| ").unwrap();
+    assert!(sandbox.run(&["mcp/job.log", "--format", "brief"]).stdout.starts_with(&same[..same.find("ran|").unwrap()]));
+    assert!(client.call("log", serde_json::from_str(more).unwrap()).unwrap().contains("No module named"));
 
     let (mut numbers, mut from) = (Vec::<u64>::new(), Some("6-".to_owned()));
     while let Some(lines) = from {

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 
 use super::selection::{Need, Piece, Place};
-use super::{LINE_CHARS, quoted, quoted_up_to};
-use crate::model::{Confidence, ExcerptLine, Failure, Origin, Problem, ProblemKind, counted};
-use crate::patterns::layout;
+use super::{LINE_CHARS, Options, more, quoted, quoted_up_to, workflows};
+use crate::model::{Confidence, ExcerptLine, Origin, Problem, ProblemKind, counted};
 use crate::report::facts;
 use crate::report::outline::FailedStep;
 
@@ -15,17 +14,20 @@ const WHOLE_CHARS: usize = 600;
 const FIRST_PROBLEMS: usize = 20;
 const CLOSING_LINES: usize = 5;
 const NOTABLE_LINES: usize = 8;
-/// How far around the cause the command for more of the log reaches.
-const MORE_LINES: u64 = 100;
 
-pub fn pieces(section: usize, step: &FailedStep, input: Option<&str>) -> Vec<Piece> {
+/// `is_mixed` says that the report is about several workflows.
+pub fn pieces(section: usize, step: &FailedStep, is_mixed: bool, options: Options) -> Vec<Piece> {
     let (first, failure) = (step.first(), step.failure());
     let piece = |place, need, turn, problems, text| Piece { section, place, need, turn, problems, text };
     let mut described = Described::default();
-    let mut pieces = vec![piece(Place::Heading, Need::Step, 0, 1, heading(section, step) + &described.problem(first))];
+    let (message, details) = described.problem(first);
+    let mut pieces = vec![piece(Place::Heading, Need::Step, 0, 1, heading(section, step, is_mixed) + &message)];
+    pieces.extend((0..).zip(details).map(|(index, text)| piece(Place::Detail(index), Need::Step, 0, 0, text)));
     let script = failure.command.iter().flat_map(|script| script.lines()).map(|line| quoted("ran", line));
     pieces.push(piece(Place::Command, Need::Summary, 0, 0, script.collect()));
-    pieces.extend(more(failure, input).map(|text| piece(Place::More, Need::Summary, 0, 0, text)));
+    pieces.extend(
+        more::line(failure, options.inputs, options.caller).map(|text| piece(Place::More, Need::Summary, 0, 0, text)),
+    );
 
     // One of each kind and of each file says more than many alike.
     let others = step.rows.iter().flat_map(|row| row.problems().enumerate()).enumerate().skip(1);
@@ -60,7 +62,8 @@ fn log_lines<'a>(step: &FailedStep<'a>) -> Vec<(Need, usize, &'a ExcerptLine)> {
         failures().flat_map(|it| it.closing.iter().rev()).enumerate().map(first_few(CLOSING_LINES, Need::Summary)),
     );
     lines.extend(failures().flat_map(|it| &it.notable).enumerate().map(first_few(NOTABLE_LINES, Need::Excerpt)));
-    lines.extend(failure.excerpt.iter().map(|it| (Need::Excerpt, distance(it), it)));
+    let need = |it: &ExcerptLine| if Some(it.line) == failure.line { Need::Step } else { Need::Excerpt };
+    lines.extend(failure.excerpt.iter().map(|it| (need(it), distance(it), it)));
     for (turn, row) in step.rows.iter().enumerate().skip(1) {
         let other = &row.first.lead().failure;
         let need = |it: &ExcerptLine| {
@@ -72,7 +75,7 @@ fn log_lines<'a>(step: &FailedStep<'a>) -> Vec<(Need, usize, &'a ExcerptLine)> {
     lines
 }
 
-fn heading(section: usize, step: &FailedStep) -> String {
+fn heading(section: usize, step: &FailedStep, is_mixed: bool) -> String {
     let (first, failure) = (step.first(), step.failure());
     let problems = counted(step.problems().count(), "problem");
     if failure.in_workflow_file {
@@ -83,7 +86,9 @@ fn heading(section: usize, step: &FailedStep) -> String {
     let exit = failure.exit_code.map(|code| format!(", exit code {code}")).unwrap_or_default();
     let contrast = first.contrast.as_ref().map(|contrast| format!(" ({contrast})")).unwrap_or_default();
     let jobs = counted(first.findings.len(), "job");
+    let workflows = Some(workflows(first)).filter(|names| is_mixed && !names.is_empty());
     format!("\n# {}. {problems} in {jobs}{unlisted}{exit}\n", section + 1)
+        + &workflows.map(|names| quoted("workflow", &names.join(", "))).unwrap_or_default()
         + &quoted("jobs", &(facts::names(&first.names, str::to_owned) + &contrast))
         + &failure.step.as_deref().map(|name| quoted("step", name)).unwrap_or_default()
 }
@@ -94,20 +99,22 @@ struct Described<'a>(HashSet<&'a str>);
 
 impl<'a> Described<'a> {
     /// `- fix, test, new| tests/a.py:3: message`, and what else is known of it.
-    fn problem(&mut self, problem: &'a Problem) -> String {
+    fn problem(&mut self, problem: &'a Problem) -> (String, Vec<String>) {
         self.with_label(problem, &format!("- {}", status(problem)))
     }
 
     /// The status is only repeated where it differs from that of the step's first problem.
     fn other(&mut self, problem: &'a Problem, first: &Problem) -> String {
-        if status(problem) == status(first) { self.with_label(problem, "- also") } else { self.problem(problem) }
+        let (message, details) =
+            if status(problem) == status(first) { self.with_label(problem, "- also") } else { self.problem(problem) };
+        message + &details.concat()
     }
 
-    fn with_label(&mut self, problem: &'a Problem, label: &str) -> String {
+    fn with_label(&mut self, problem: &'a Problem, label: &str) -> (String, Vec<String>) {
         let lead = problem.lead();
         let place = facts::place(problem).filter(|place| !lead.failure.message.starts_with(&place.path));
         let place = place.map(|place| format!("{place}: ")).unwrap_or_default();
-        let mut text = quoted_up_to(label, &(place + &lead.failure.message), WHOLE_CHARS);
+        let message = quoted_up_to(label, &(place + &lead.failure.message), WHOLE_CHARS);
         let mut once = |text: &'a str| Some(text).filter(|text| self.0.insert(text));
         let is_title_news =
             lead.kind == ProblemKind::Other && !lead.failure.message.contains(lead.title.trim_end_matches('…'));
@@ -121,9 +128,8 @@ impl<'a> Described<'a> {
             ("  other runs", problem.history.as_ref().and_then(|history| once(&history.summary))),
         ];
         let facts = facts.into_iter().filter_map(|(label, text)| Some((label, text.filter(|it| !it.is_empty())?)));
-        text.extend(facts.map(|(label, text)| quoted_up_to(label, text, WHOLE_CHARS)));
-        text.extend(lead.failure.diff.iter().flat_map(|diff| diff.lines()).map(|line| quoted("  edit", line)));
-        text
+        let edit = lead.failure.diff.as_ref().map(|diff| diff.lines().map(|line| quoted("  edit", line)).collect());
+        (message, facts.map(|(label, text)| quoted_up_to(label, text, WHOLE_CHARS)).chain(edit).collect())
     }
 }
 
@@ -132,15 +138,4 @@ fn status(problem: &Problem) -> String {
     let origin = if problem.origin == Origin::Unknown { String::new() } else { format!(", origin {}", problem.origin) };
     let doubt = if problem.advice.confidence == Confidence::Low { ", low confidence" } else { "" };
     format!("{}, {}{origin}{doubt}", problem.advice.action, problem.lead().category)
-}
-
-/// The command that prints the log around the cause. Names are a stranger's text, so they are quoted for the shell.
-fn more(failure: &Failure, input: Option<&str>) -> Option<String> {
-    let line = failure.line.filter(|_| !failure.in_workflow_file && !failure.is_check)?;
-    let url = failure.url.as_deref().filter(|_| failure.job_id.is_some());
-    let input = url.or(input).or(failure.file.as_deref())?;
-    let (from, to) = (line.saturating_sub(MORE_LINES).max(1), line + MORE_LINES);
-    let input = if input.len() > 1 && input.starts_with('-') { &format!("./{input}") } else { input };
-    let (input, job) = (layout::quoted(input), layout::quoted(&failure.job));
-    Some(quoted_up_to("more", &format!("ci-triage log {input} --job {job} --lines {from}-{to}"), WHOLE_CHARS))
 }
