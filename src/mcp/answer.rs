@@ -2,6 +2,7 @@
 
 use rmcp::model::{CallToolResult, ContentBlock};
 
+use super::wording;
 use crate::redact;
 use crate::report::brief::{DEFAULT_BUDGET, MIN_BUDGET};
 use crate::report::escape;
@@ -28,6 +29,11 @@ impl Answer {
         Self { text: Some(within(text, budget(asked_budget))).filter(|text| !text.is_empty()), errors: Vec::new() }
     }
 
+    /// For a text that was worded for the command line.
+    pub fn reworded(text: String, asked_budget: Option<usize>) -> Self {
+        Self::new(wording::for_tools(text), asked_budget)
+    }
+
     pub fn refusal(error: &anyhow::Error) -> Self {
         Self::default().with_errors([error])
     }
@@ -35,7 +41,7 @@ impl Answer {
     /// Adds what could not be done, which makes the call a failed one, as it makes the command exit with 2.
     pub fn with_errors<'a>(mut self, errors: impl IntoIterator<Item = &'a anyhow::Error>) -> Self {
         let line = |error| format!("error: {}", escape::terminal(&redact::secrets(&format!("{error:#}"))));
-        self.errors.extend(errors.into_iter().map(line));
+        self.errors.extend(errors.into_iter().map(line).map(wording::for_tools));
         self
     }
 

@@ -31,7 +31,7 @@ impl Tool for Digest {
         let request = digest::Request { branch: self.branch, since: setup.since(self.since)? };
         period::check(request.since)?;
         let digested = digest::digest(&request, &setup.context(self.repo)?)?;
-        Ok(Answer::new(report::digest::markdown(&digested.digest), self.budget).with_errors(&digested.errors))
+        Ok(Answer::reworded(report::digest::markdown(&digested.digest), self.budget).with_errors(&digested.errors))
     }
 }
 
@@ -59,7 +59,7 @@ impl Tool for Flaky {
         let (in_full, since) = (self.test.is_some(), setup.since(self.since)?);
         let request = flaky::Request { branch: self.branch, since, test: self.test, count_pull_requests: true };
         let (found, error) = flaky::flaky(&request, &setup.context(self.repo)?)?;
-        Ok(Answer::new(past::markdown(&past::flaky(&found, in_full)), self.budget).with_errors(&error))
+        Ok(Answer::reworded(past::markdown(&past::flaky(&found, in_full)), self.budget).with_errors(&error))
     }
 }
 
@@ -83,6 +83,6 @@ impl Tool for History {
     fn call(self, setup: &Setup) -> anyhow::Result<Answer> {
         let request = history::Request { query: self.query, since: setup.since(self.since)? };
         let (found, error) = history::search(&request, &setup.context(self.repo)?)?;
-        Ok(Answer::new(past::markdown(&past::occurrences(&found)), self.budget).with_errors(&error))
+        Ok(Answer::reworded(past::markdown(&past::occurrences(&found)), self.budget).with_errors(&error))
     }
 }

@@ -1,10 +1,12 @@
 //! Serves the Model Context Protocol: turns each tool call into a request to `app`, and its answer into bounded text.
 
 mod answer;
+mod arguments;
 mod branch_tools;
 mod run_tools;
 mod setup;
 mod tool;
+mod wording;
 
 use std::sync::Arc;
 
@@ -79,14 +81,14 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let entry = self.tools.iter().find(|entry| entry.tool.name == request.name);
-        let call = entry
-            .ok_or_else(|| {
-                ErrorData::invalid_params("there is no such tool; `retry` exists only with --allow-retry", None)
-            })?
-            .call;
-        let (setup, arguments) = (Arc::clone(&self.setup), request.arguments.unwrap_or_default());
+        let entry = entry.ok_or_else(|| {
+            let why = if request.name == "retry" { ", since the server was started read-only" } else { "" };
+            ErrorData::invalid_params(format!("there is no such tool{why}"), None)
+        })?;
+        let (call, setup) = (entry.call, Arc::clone(&self.setup));
+        let arguments = arguments::checked(request.arguments.unwrap_or_default(), &entry.tool.input_schema);
         // `app` blocks, and the server must go on answering meanwhile.
-        let answer = tokio::task::spawn_blocking(move || call(arguments, &setup)).await;
+        let answer = tokio::task::spawn_blocking(move || call(arguments?, &setup)).await;
         let answer = answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         Ok(answer.unwrap_or_else(|error| answer::Answer::refusal(&error)).into_result().into())
     }

@@ -6,9 +6,9 @@ use anyhow::{anyhow, ensure};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use super::Setup;
 use super::answer::{self, Answer};
 use super::tool::Tool;
+use super::{Setup, wording};
 use crate::app::log::{self, Filter};
 use crate::app::{Scope, analyze, annotations, retry};
 use crate::log::Row;
@@ -19,6 +19,7 @@ use crate::report::{self, brief, escape, notice};
 #[serde(deny_unknown_fields)]
 pub struct Analyze {
     /// A run, job, pull request or commit URL, a run id, or the path of a log, zip, folder or workflow. Default: the checkout's commit.
+    #[schemars(extend("type" = ["string", "integer", "null"]))]
     input: Option<String>,
     /// A pull request's number, in place of `input`.
     pr: Option<u64>,
@@ -63,6 +64,7 @@ fn scope(has_input: bool, pull: Option<u64>, branch: Option<String>) -> anyhow::
 #[serde(deny_unknown_fields)]
 pub struct Log {
     /// As for `analyze`.
+    #[schemars(extend("type" = ["string", "integer", "null"]))]
     input: Option<String>,
     /// A pull request's number, in place of `input`.
     pr: Option<u64>,
@@ -73,6 +75,7 @@ pub struct Log {
     /// A step's name, or a part of it.
     step: Option<String>,
     /// Line numbers as `analyze` gives them: "120-180", "120-" or "120".
+    #[schemars(extend("type" = ["string", "integer", "null"]))]
     lines: Option<String>,
     /// A regular expression. Start it with (?i) to ignore case.
     grep: Option<String>,
@@ -99,7 +102,7 @@ impl Tool for Log {
         let (context, mut page) = (setup.context(self.repo)?, None);
         let new_page = || Page::new(answer::budget(self.budget), context.notice());
         let outcome = log::log(&request, &context, &mut |job, row| page.get_or_insert_with(new_page).add(job, row))?;
-        let why_empty = || notice::line(context.notice()) + &outcome.why_empty.unwrap_or_default();
+        let why_empty = || notice::line(context.notice()) + &wording::for_tools(outcome.why_empty.unwrap_or_default());
         let text = page.map_or_else(why_empty, |page| page.text);
         let errors: Vec<_> = outcome.gaps.iter().map(|gap| anyhow!("{}: {}", gap.source, gap.message)).collect();
         Ok(Answer::new(text, self.budget).with_errors(&errors))
@@ -150,6 +153,7 @@ impl Page {
 #[serde(deny_unknown_fields)]
 pub struct Annotations {
     /// As for `analyze`. The run may be green.
+    #[schemars(extend("type" = ["string", "integer", "null"]))]
     input: Option<String>,
     /// OWNER/NAME. Default: the checkout's.
     repo: Option<String>,
@@ -168,7 +172,7 @@ impl Tool for Annotations {
         if !annotated.errors.is_empty() {
             return Ok(Answer::default().with_errors(&annotated.errors));
         }
-        Ok(Answer::new(
+        Ok(Answer::reworded(
             notice::markdown(context.notice()) + &report::annotations::markdown(&annotated.report),
             self.budget,
         ))
@@ -179,6 +183,7 @@ impl Tool for Annotations {
 #[serde(deny_unknown_fields)]
 pub struct RetryPlan {
     /// A run's or pull request's URL, or a run id.
+    #[schemars(extend("type" = ["string", "integer"]))]
     run: String,
     /// OWNER/NAME. Default: the checkout's.
     repo: Option<String>,
@@ -192,7 +197,7 @@ impl RetryPlan {
             retry::Request { run: Some(self.run), dry_run, scope: retry::Scope::Safe, wait: false, max_attempts: None };
         let retried = retry::retry(&request, &setup.context(self.repo)?)?;
         let plans: Vec<String> = retried.plans.iter().map(|plan| report::retry::markdown(plan, dry_run)).collect();
-        Ok(Answer::new(plans.join("\n"), self.budget).with_errors(&retried.errors))
+        Ok(Answer::reworded(plans.join("\n"), self.budget).with_errors(&retried.errors))
     }
 }
 

@@ -73,7 +73,7 @@ fn a_log_is_analysed_and_then_paged_through_within_the_budget() {
     }
     assert_eq!(numbers, Vec::from_iter(6..=159));
     assert!(
-        client.call("log", json!({ "input": "mcp/job.log", "line": 3 })).unwrap_err().contains("unknown field `line`")
+        client.call("log", json!({ "input": "mcp/job.log", "line": 3 })).unwrap_err().contains("no argument `line`")
     );
     assert!(client.call("absent", json!({})).unwrap_err().contains("no such tool"));
 }
@@ -150,4 +150,64 @@ fn a_period_is_searched_for_flaky_tests_and_earlier_failures() {
     let history = client.call("history", json!({ "query": "reconnect", "since": "2025-02-01" })).unwrap();
     assert!(history.contains("test_reconnect"), "{history}");
     assert!(client.call("digest", json!({ "since": "soon" })).unwrap_err().contains("give a date"));
+}
+
+#[test]
+fn no_answer_names_an_option_or_a_command() {
+    let output = "=== short test summary info ===\nFAILED tests/test_net.py::test_reconnect - assert 1 == 2\n=== 1 failed in 0.1s ===";
+    let on = |branch: &str, run: Run| Run { branch: branch.to_owned(), ..run };
+    let flake = || [Job::flaked("unit")];
+    let server = Scenario::of([
+        Run::new(1, [Job::failed("unit", output)]).rerun([Job::passed("unit")]),
+        on("mixed", Run::new(2, [Job::broken("lint"), Job::flaked("unit"), Job::passed("docs")])),
+        on("running", Run::new(3, [Job::unfinished("unit")])),
+        on(
+            "stopped",
+            Run { conclusion: Some("cancelled"), ..Run::new(4, [Job::flaked("a"), Job::ended("b", "cancelled")]) },
+        ),
+        on("empty", Run { conclusion: Some("failure"), ..Run::new(5, []) }),
+        on(
+            "again",
+            Run::new(6, [Job::broken("unit")]).rerun([Job::broken("unit")]).rerun([Job::broken("unit")]).rerun(flake()),
+        ),
+    ])
+    .start();
+    let sandbox = server.sandbox();
+    let mut client = Client::start(&sandbox, &[]);
+    let plan = |id: u64| json!({ "run": id, "repo": REPO });
+    for (tool, arguments, said) in [
+        ("retry_plan", plan(2), "Call `analyze` for the causes"),
+        ("retry_plan", plan(3), "Try again when it has ended"),
+        ("retry_plan", plan(4), "Only a person can re-run it"),
+        ("retry_plan", plan(5), "The tool `analyze` says why"),
+        ("retry_plan", plan(6), "why it keeps failing."),
+        ("analyze", json!({ "input": 2, "repo": REPO }), "more, from the tool log|"),
+        ("analyze", json!({ "input": 2 }), "Set `repo`"),
+        ("analyze", json!({}), "Set `input`"),
+        ("annotations", json!({ "input": 2, "repo": REPO }), "CI"),
+        ("log", json!({ "input": 2, "repo": REPO, "grep": "absent" }), "Name another with `job`"),
+        ("flaky", json!({ "repo": REPO }), "The argument `test`"),
+        ("history", json!({ "repo": REPO, "query": "absent" }), "An earlier `since`"),
+        ("digest", json!({ "repo": REPO, "since": "2999-01-01" }), "begins in the future"),
+    ] {
+        let (Ok(answer) | Err(answer)) = client.call(tool, arguments);
+        let plain = answer.replace('\\', "");
+        assert!(answer.contains(said) && !plain.contains("--") && !plain.contains("ci-triage "), "{tool}: {answer}");
+    }
+}
+
+#[test]
+fn a_wrong_argument_is_explained_in_plain_words() {
+    let sandbox = Sandbox::new();
+    let mut client = Client::start(&sandbox, &["--allow-retry"]);
+    for (tool, arguments, said) in [
+        ("analyze", json!({ "pr": "seven" }), "`pr` must be a whole number, 0 or more, without quotes"),
+        ("log", json!({ "context": -1, "job": null }), "`context` must be a whole number, 0 or more, without quotes"),
+        ("log", json!({ "job": ["a"] }), "`job` must be text, in quotes"),
+        ("retry", json!({ "run": 1.5 }), "`run` must be text or a whole number"),
+        ("history", json!({ "query": null }), "this tool needs the argument `query`"),
+        ("retry", json!({ "all": true }), "there is no argument `all`. This tool takes `budget`, `repo`, `run`"),
+    ] {
+        assert_eq!(client.call(tool, arguments), Err(format!("error: {said}")));
+    }
 }
