@@ -111,6 +111,7 @@ fn every_answer_about_an_earlier_commit_says_so_first() {
         assert_eq!(text.matches("is not pushed").count(), 1, "{text}");
     };
     opens(&sandbox.run(&["analyze"]).stderr);
+    opens(&sandbox.run(&["log"]).stderr);
 
     server.with(|scenario| scenario.runs.push(Run::new(1, [Job::passed("unit")]).at("topic", &pushed)));
     let mut client = Client::start(&sandbox, &[]);
@@ -120,6 +121,7 @@ fn every_answer_about_an_earlier_commit_says_so_first() {
         }
         opens(&client.call(command, json!({})).unwrap());
     }
+    opens(&client.call("log", json!({ "job": "absent" })).unwrap_err());
     opens(&client.call("log", json!({ "grep": "absent" })).unwrap());
     opens(&sandbox.run(&["--format", "brief", "--watch"]).stdout);
 

@@ -47,8 +47,10 @@ pub fn log(request: &Request, context: &Context, show: Show) -> anyhow::Result<O
     let mut lines = Filtered::new(&request.filter, show);
     let (gaps, searched) = match request.input.as_deref().map(|path| (path, remote_name(path))) {
         Some((path, None)) => local(&Logs::open(path, context.catalogue.sieve())?, request, &mut lines)?,
-        named => fetched(named.and_then(|(_, name)| name), request, context, &mut lines)
-            .map_err(|error| context.with_notice(error))?,
+        named => {
+            let found = remote::find_in(&request.scope.unless_named(named.and_then(|(_, name)| name)), context)?;
+            fetched(&found, request, &mut lines).map_err(|error| context.with_notice(error))?
+        }
     };
     let why_empty = if gaps.is_empty() { lines.why_empty(&searched)? } else { None };
     Ok(Outcome { gaps, why_empty })
@@ -72,13 +74,7 @@ fn local(logs: &Logs, request: &Request, lines: &mut Filtered) -> anyhow::Result
     Ok((gaps, searched))
 }
 
-fn fetched(
-    name: Option<&str>,
-    request: &Request,
-    context: &Context,
-    lines: &mut Filtered,
-) -> anyhow::Result<(Vec<Gap>, String)> {
-    let found = remote::find_in(&request.scope.unless_named(name), context)?;
+fn fetched(found: &remote::Found, request: &Request, lines: &mut Filtered) -> anyhow::Result<(Vec<Gap>, String)> {
     let (mut jobs, mut gaps) = (Vec::<(&RunInfo, Job)>::new(), Vec::new());
     for run in &found.runs {
         match found.job.clone().map_or_else(|| found.session.github.jobs(run), |job| Ok(vec![job])) {
