@@ -32,7 +32,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::config::Config;
-use crate::github::HeldLogs;
+pub use crate::github::HeldLogs;
 use crate::patterns::Catalogue;
 pub use scope::Scope;
 

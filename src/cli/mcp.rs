@@ -3,7 +3,11 @@
 use anyhow::Context as _;
 
 use super::{Exit, Settings, digest, output};
+use crate::app::{Connection, HeldLogs};
 use crate::mcp::{self, Setup};
+
+/// How much of the logs that `analyze` downloads stays in memory for `log`.
+const HELD_LOG_BYTES: usize = 16 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,7 +20,7 @@ pub fn run(args: &Args, settings: Settings) -> anyhow::Result<Exit> {
     // A fault in the config is told now, rather than by every call.
     settings.catalogue()?;
     let root = std::fs::canonicalize(".").context("cannot open the current folder")?;
-    let connection = settings.connection();
+    let connection = Connection { held_logs: HeldLogs::up_to(HELD_LOG_BYTES), ..settings.connection() };
     mcp::serve(Setup {
         config: settings.config,
         connection,

@@ -189,15 +189,15 @@ impl<'a> Fetcher<'a> {
         let scan = async |mut response: Response| {
             let mut scanner = Scanner::new(self.sieve);
             let stated_bytes = response.header("content-length").and_then(|bytes| bytes.parse().ok());
-            let mut copy = self.held.and_then(|_| LogCopy::begin(stated_bytes, &self.arriving));
+            let mut copy = self.held.and_then(|held| LogCopy::begin(held, stated_bytes, &self.arriving));
             let feed = |chunk: &[u8]| {
                 scanner.feed(chunk);
                 copy.iter_mut().for_each(|copy| copy.add(chunk));
                 Ok(())
             };
             response.stream(feed).await?;
-            if let Some((copy, held)) = copy.zip(self.held) {
-                copy.finish(held, self.github.log_key(run, job_id));
+            if let Some(copy) = copy {
+                copy.finish(self.github.log_key(run, job_id));
             }
             Ok(scanner.finish())
         };
