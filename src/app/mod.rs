@@ -17,6 +17,7 @@ pub mod history;
 pub mod log;
 mod naming;
 mod past;
+pub mod period;
 mod remote;
 pub mod retry;
 mod scope;
@@ -28,8 +29,10 @@ mod unstarted;
 mod watch;
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use crate::config::Config;
+pub use crate::github::HeldLogs;
 use crate::patterns::Catalogue;
 pub use scope::Scope;
 
@@ -40,10 +43,11 @@ pub struct Context<'a> {
     pub connection: Connection,
     /// Told of long waits, and of faults that do not stop the work.
     pub progress: fn(&str),
+    notice: OnceLock<String>,
 }
 
 /// Which GitHub is asked, and where its answers are kept.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Connection {
     /// Where every request goes; without it, to the site that the input names.
     pub api_url: Option<String>,
@@ -55,11 +59,27 @@ pub struct Connection {
     pub no_history: bool,
     /// Inside Actions, the run that this process is a job of.
     pub own_run: Option<u64>,
+    /// Shared by clones, so that it lasts from one call of a server to the next.
+    pub held_logs: HeldLogs,
 }
 
 impl<'a> Context<'a> {
     /// Fails if the config's patterns are not sound.
     pub fn new(config: &'a Config, connection: Connection, progress: fn(&str)) -> anyhow::Result<Self> {
-        Ok(Self { config, catalogue: config.catalogue()?, connection, progress })
+        Ok(Self { config, catalogue: config.catalogue()?, connection, progress, notice: OnceLock::new() })
+    }
+
+    /// Says which commit was read in place of the checkout's, once one has been. It must come first in any answer.
+    /// It holds no stranger's text.
+    pub fn notice(&self) -> Option<&str> {
+        self.notice.get().map(String::as_str)
+    }
+
+    /// An error about a commit that was not asked for must say so too.
+    fn with_notice(&self, error: anyhow::Error) -> anyhow::Error {
+        match self.notice() {
+            Some(notice) => error.context(notice.trim_end_matches('.').to_owned()),
+            None => error,
+        }
     }
 }

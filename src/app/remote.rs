@@ -24,24 +24,21 @@ pub struct Found<'a> {
     /// Set if a whole commit or pull request was asked about.
     pub commit: Option<String>,
     pub pull: Option<Pull>,
-    /// Says what was looked up in place of what was asked for.
-    pub note: Option<String>,
     checks: OnceCell<Checks>,
 }
 
 /// The runs that a URL or id names; with neither, those of the checkout's commit.
 pub fn find<'a>(name: Option<&str>, context: &'a Context) -> anyhow::Result<Found<'a>> {
-    find_in(&name.map_or(Scope::Checkout, |name| Scope::Named(name.to_owned())), context)
+    find_in(&Scope::Checkout.unless_named(name), context)
 }
 
 pub fn find_in<'a>(scope: &Scope, context: &'a Context) -> anyhow::Result<Found<'a>> {
     let found = first_with_results(&scope.targets(context)?, context);
     if found.is_err()
         && *scope == Scope::Checkout
-        && let Some((targets, note)) = scope::instead_of_unpushed(context)
+        && let Some(targets) = scope::instead_of_unpushed(context)
     {
-        (context.progress)(&note);
-        return Ok(Found { note: Some(note), ..first_with_results(&targets, context)? });
+        return first_with_results(&targets, context).map_err(|error| context.with_notice(error));
     }
     found
 }
@@ -72,9 +69,9 @@ fn look_up<'a>(target: &Target, context: &'a Context) -> anyhow::Result<Found<'a
 
 /// It holds nothing until it has `read` the target.
 pub fn connect<'a>(target: &Target, context: &'a Context) -> anyhow::Result<Found<'a>> {
-    let (runs, job, commit, pull, note, checks) = Default::default();
+    let (runs, job, commit, pull, checks) = Default::default();
     let session = Session::open(context, target.site.as_ref())?;
-    Ok(Found { session, repo: target.repo.clone(), runs, job, commit, pull, note, checks })
+    Ok(Found { session, repo: target.repo.clone(), runs, job, commit, pull, checks })
 }
 
 impl Found<'_> {

@@ -4,15 +4,14 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use clap::ValueEnum;
 
 use super::{Exit, output};
 use crate::app::{Connection, Context};
 use crate::config::Config;
-use crate::model::Report;
 use crate::patterns::Catalogue;
-use crate::report::{self, Screen};
+use crate::report::Screen;
 
 /// The width used when output is not a terminal and `COLUMNS` is unset.
 const DEFAULT_WIDTH: usize = 80;
@@ -91,24 +90,23 @@ impl Settings {
             db: self.flags.db.clone(),
             no_history: self.flags.no_history,
             own_run: env::var("GITHUB_RUN_ID").ok().and_then(|id| id.parse().ok()),
+            ..Connection::default()
         }
+    }
+
+    /// The options that give another command in the same environment the same connection.
+    pub fn connection_options(&self) -> Vec<String> {
+        let api_url = self.flags.api_url.clone().filter(|url| env::var("GITHUB_API_URL").as_ref() != Ok(url));
+        let db = self.flags.db.as_ref().map(|path| path.display().to_string());
+        let valued = [("--api-url", api_url), ("--db", db)].into_iter();
+        let valued = valued.filter_map(|(flag, value)| Some(format!("{flag}={}", value?)));
+        valued.chain(self.flags.no_history.then(|| "--no-history".to_owned())).collect()
     }
 
     /// For a command that acts, so that it stops before it has changed anything.
     pub fn refuse_html(&self) -> anyhow::Result<()> {
         ensure!(self.flags.format != Format::Html, NO_HTML);
         Ok(())
-    }
-
-    /// A report in the chosen format.
-    pub fn render(&self, report: &Report, brief: report::brief::Options) -> anyhow::Result<String> {
-        Ok(match self.flags.format {
-            Format::Text => report::terminal::render(report, self.screen),
-            Format::Markdown => report::markdown::render(report),
-            Format::Json => report::json::render(&report::json::ReportJson::of(report))?,
-            Format::Brief => report::brief::render(report, brief),
-            Format::Html | Format::Slack => bail!(NO_HTML),
-        })
     }
 
     /// The exit code of a command that did its job.

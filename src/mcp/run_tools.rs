@@ -6,19 +6,20 @@ use anyhow::{anyhow, ensure};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use super::Setup;
 use super::answer::{self, Answer};
 use super::tool::Tool;
+use super::{Setup, wording};
 use crate::app::log::{self, Filter};
 use crate::app::{Scope, analyze, annotations, retry};
 use crate::log::Row;
 use crate::model::clipped;
-use crate::report::{self, brief, escape};
+use crate::report::{self, brief, escape, notice};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Analyze {
     /// A run, job, pull request or commit URL, a run id, or the path of a log, zip, folder or workflow. Default: the checkout's commit.
+    #[schemars(extend("type" = ["string", "integer", "null"]))]
     input: Option<String>,
     /// A pull request's number, in place of `input`.
     pr: Option<u64>,
@@ -33,18 +34,20 @@ pub struct Analyze {
 impl Tool for Analyze {
     const NAME: &str = "analyze";
     const DESCRIPTION: &str = "Says why a GitHub Actions run or a saved log failed, and whether to fix or retry. Gives each \
-        problem once, with its message, its place in the source, the command that reproduces it and the log's own lines. \
-        Where it suggests `ci-triage log`, call the tool `log` with those arguments.";
+        problem once, with its message, its place in the source, the command that reproduces it and the log's own lines.";
 
     fn call(self, setup: &Setup) -> anyhow::Result<Answer> {
         let input = setup.admit(self.input.as_deref())?;
         let scope = scope(input.is_some(), self.pr, self.branch)?;
-        let request = analyze::Request { inputs: Vec::from_iter(input), scope, ..Default::default() };
-        let analysis = analyze::analyze(&request, &setup.context(self.repo)?)?;
+        let request = analyze::Request { inputs: Vec::from_iter(input), scope, keep_logs: true, ..Default::default() };
+        let context = setup.context(self.repo)?;
+        let analysis = analyze::analyze(&request, &context)?;
         if analysis.read_nothing {
             return Ok(Answer::default().with_errors(&analysis.errors));
         }
-        let options = brief::Options { budget: answer::budget(self.budget), input: self.input.as_deref() };
+        let inputs = Vec::from_iter(self.input.as_deref().map(|name| brief::Input { name, is_pipe: false }));
+        let (budget, notice) = (answer::budget(self.budget), context.notice());
+        let options = brief::Options { budget, notice, inputs: &inputs, caller: brief::Caller::Tool };
         let text = brief::render(&analysis.report, options);
         Ok(Answer::new(text, self.budget).with_errors(&analysis.errors))
     }
@@ -61,6 +64,7 @@ fn scope(has_input: bool, pull: Option<u64>, branch: Option<String>) -> anyhow::
 #[serde(deny_unknown_fields)]
 pub struct Log {
     /// As for `analyze`.
+    #[schemars(extend("type" = ["string", "integer", "null"]))]
     input: Option<String>,
     /// A pull request's number, in place of `input`.
     pr: Option<u64>,
@@ -71,6 +75,7 @@ pub struct Log {
     /// A step's name, or a part of it.
     step: Option<String>,
     /// Line numbers as `analyze` gives them: "120-180", "120-" or "120".
+    #[schemars(extend("type" = ["string", "integer", "null"]))]
     lines: Option<String>,
     /// A regular expression. Start it with (?i) to ignore case.
     grep: Option<String>,
@@ -94,10 +99,13 @@ impl Tool for Log {
         let input = setup.admit(self.input.as_deref())?;
         let request =
             log::Request { scope: scope(input.is_some(), self.pr, self.branch)?, input, job: self.job, filter };
-        let mut page = Page::new(answer::budget(self.budget));
-        let outcome = log::log(&request, &setup.context(self.repo)?, &mut |job, row| page.add(job, row))?;
+        let (context, mut page) = (setup.context(self.repo)?, None);
+        let new_page = || Page::new(answer::budget(self.budget), context.notice());
+        let outcome = log::log(&request, &context, &mut |job, row| page.get_or_insert_with(new_page).add(job, row))?;
+        let why_empty = || notice::line(context.notice()) + &wording::for_tools(outcome.why_empty.unwrap_or_default());
+        let text = page.map_or_else(why_empty, |page| page.text);
         let errors: Vec<_> = outcome.gaps.iter().map(|gap| anyhow!("{}: {}", gap.source, gap.message)).collect();
-        Ok(Answer::new(outcome.why_empty.unwrap_or(page.text), self.budget).with_errors(&errors))
+        Ok(Answer::new(text, self.budget).with_errors(&errors))
     }
 }
 
@@ -113,8 +121,8 @@ impl Page {
     const ENDING_BYTES: usize = 300;
     const NAME_CHARS: usize = 120;
 
-    fn new(budget: usize) -> Self {
-        Self { text: Self::RULE.to_owned(), room: budget - Self::ENDING_BYTES, heading: String::new() }
+    fn new(budget: usize, notice: Option<&str>) -> Self {
+        Self { text: notice::line(notice) + Self::RULE, room: budget - Self::ENDING_BYTES, heading: String::new() }
     }
 
     fn add(&mut self, job: &str, row: &Row) -> ControlFlow<()> {
@@ -145,6 +153,7 @@ impl Page {
 #[serde(deny_unknown_fields)]
 pub struct Annotations {
     /// As for `analyze`. The run may be green.
+    #[schemars(extend("type" = ["string", "integer", "null"]))]
     input: Option<String>,
     /// OWNER/NAME. Default: the checkout's.
     repo: Option<String>,
@@ -158,11 +167,15 @@ impl Tool for Annotations {
 
     fn call(self, setup: &Setup) -> anyhow::Result<Answer> {
         let inputs = Vec::from_iter(setup.admit(self.input.as_deref())?);
-        let annotated = annotations::annotations(&inputs, &setup.context(self.repo)?)?;
+        let context = setup.context(self.repo)?;
+        let annotated = annotations::annotations(&inputs, &context)?;
         if !annotated.errors.is_empty() {
             return Ok(Answer::default().with_errors(&annotated.errors));
         }
-        Ok(Answer::new(report::annotations::markdown(&annotated.report), self.budget))
+        Ok(Answer::reworded(
+            notice::markdown(context.notice()) + &report::annotations::markdown(&annotated.report),
+            self.budget,
+        ))
     }
 }
 
@@ -170,6 +183,7 @@ impl Tool for Annotations {
 #[serde(deny_unknown_fields)]
 pub struct RetryPlan {
     /// A run's or pull request's URL, or a run id.
+    #[schemars(extend("type" = ["string", "integer"]))]
     run: String,
     /// OWNER/NAME. Default: the checkout's.
     repo: Option<String>,
@@ -183,7 +197,7 @@ impl RetryPlan {
             retry::Request { run: Some(self.run), dry_run, scope: retry::Scope::Safe, wait: false, max_attempts: None };
         let retried = retry::retry(&request, &setup.context(self.repo)?)?;
         let plans: Vec<String> = retried.plans.iter().map(|plan| report::retry::markdown(plan, dry_run)).collect();
-        Ok(Answer::new(plans.join("\n"), self.budget).with_errors(&retried.errors))
+        Ok(Answer::reworded(plans.join("\n"), self.budget).with_errors(&retried.errors))
     }
 }
 
