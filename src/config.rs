@@ -122,7 +122,7 @@ impl Config {
     /// The built-in warnings with the repository's own.
     pub fn warnings(&self) -> anyhow::Result<crate::annotations::Catalogue> {
         let own = self.warning.iter().map(|spec| (spec.get_ref().clone(), self.source.place(spec.span().start)));
-        crate::annotations::Catalogue::load(own.collect())
+        crate::annotations::Catalogue::load(own.collect(), self.catalogue()?.paths().clone())
     }
 
     pub fn read(path: &Path) -> anyhow::Result<Self> {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::diagnostic::Format;
 use crate::config::annotations::Day;
-use crate::patterns::{Examples, Fault, Lazy};
+use crate::patterns::{Examples, Fault, Lazy, Paths};
 
 const BUILT_IN: [&str; 3] = [
     include_str!("../../patterns/warnings/deprecations.toml"),
@@ -76,11 +76,12 @@ pub struct Captured(pub BTreeMap<String, String>);
 pub struct Catalogue {
     pub known: Vec<Known>,
     pub formats: Vec<Format>,
+    pub paths: Paths,
 }
 
 impl Catalogue {
     /// `own` are the config's entries with their places. They are tried first, and replace those with the same id.
-    pub fn load(own: Vec<(Spec, String)>) -> anyhow::Result<Self> {
+    pub fn load(own: Vec<(Spec, String)>, paths: Paths) -> anyhow::Result<Self> {
         let (mut known, mut formats) = (Vec::new(), Vec::new());
         for (spec, place) in own {
             let name = format!("{place}: {}", spec.id);
@@ -97,7 +98,7 @@ impl Catalogue {
             }
             formats.extend(file.diagnostic);
         }
-        Ok(Self { known, formats })
+        Ok(Self { known, formats, paths })
     }
 
     pub fn recognise(&self, message: &str) -> Option<(&Known, Captured)> {
@@ -182,7 +183,7 @@ mod tests {
 
     #[test]
     fn every_built_in_warning_has_its_own_id_and_holds_on_its_examples() {
-        let (catalogue, mut ids) = (Catalogue::load(Vec::new()).unwrap(), HashSet::new());
+        let (catalogue, mut ids) = (Catalogue::load(Vec::new(), Paths::default()).unwrap(), HashSet::new());
         for known in &catalogue.known {
             let Spec { id, matches, rejects, .. } = &known.spec;
             assert!(ids.insert(id), "{id} is used twice");

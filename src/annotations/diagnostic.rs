@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::Catalogue;
 use crate::patterns::Lazy;
 
 /// A `[[diagnostic]]` as it is written.
@@ -30,8 +31,8 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     /// Adds what the text and title show to what GitHub stated.
-    pub fn complete(mut self, title: Option<&str>, formats: &[Format]) -> Self {
-        for spec in formats {
+    pub fn complete(mut self, title: Option<&str>, catalogue: &Catalogue) -> Self {
+        for spec in &catalogue.formats {
             let subject = if spec.in_title { title.unwrap_or_default() } else { &self.text };
             let Some(found) = spec.regex.first(subject).filter(|_| !spec.needs_place || self.path.is_some()) else {
                 continue;
@@ -44,7 +45,7 @@ impl Diagnostic {
             self.rule = self.rule.or(rule);
             self.text = text.unwrap_or(self.text);
         }
-        self.path = self.path.map(|path| in_checkout(&path));
+        self.path = self.path.map(|path| catalogue.paths.in_checkout(&path));
         self
     }
 
@@ -54,30 +55,18 @@ impl Diagnostic {
     }
 }
 
-/// A runner checks out into `…/work/NAME/NAME`, `…/_work/NAME/NAME`, `/__w/NAME/NAME` or `D:\a\NAME\NAME`.
-fn in_checkout(path: &str) -> String {
-    let path = path.replace('\\', "/");
-    let parts: Vec<&str> = path.split('/').collect();
-    let is_absolute = path.starts_with('/') || parts[0].ends_with(':');
-    let is_root = |three: &[&str]| matches!(three[0], "work" | "_work" | "__w" | "a") && three[1] == three[2];
-    match parts.windows(3).position(is_root).filter(|at| is_absolute && at + 3 < parts.len()) {
-        Some(at) => parts[at + 3..].join("/"),
-        None => path.trim_start_matches("./").to_owned(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::super::Catalogue;
     use super::*;
+    use crate::config::Config;
 
     #[test]
     fn every_format_reads_its_example() {
-        let formats = Catalogue::load(Vec::new()).unwrap().formats;
-        for spec in &formats {
+        let catalogue = Config::default().warnings().unwrap();
+        for spec in &catalogue.formats {
             let stated = |key: &str| spec.example.get(key).and_then(toml::Value::as_str);
             let text = stated("message").unwrap().to_owned();
-            let read = Diagnostic { text: text.clone(), ..Diagnostic::default() }.complete(stated("title"), &formats);
+            let read = Diagnostic { text: text.clone(), ..Diagnostic::default() }.complete(stated("title"), &catalogue);
             assert!([&text, &read.text, stated("title").unwrap_or("")].iter().any(|it| spec.regex.is_match(it)));
             assert_eq!(read.rule.as_deref(), stated("rule"), "{}", spec.tool);
             assert_eq!(read.location().as_deref(), stated("place"), "{}", spec.tool);
@@ -86,10 +75,21 @@ mod tests {
 
     #[test]
     fn one_file_has_one_path_on_every_runner() {
-        for path in ["/home/runner/work/app/app/src/a.c", r"D:\a\app\app\src\a.c", "/__w/app/app/src/a.c", "./src/a.c"]
-        {
-            assert_eq!(in_checkout(path), "src/a.c");
+        let rule = "[[path]]\nid = 'acme/checkout'\nrole = 'checkout'\nregex = '^/srv/ci/'\nmatches = '/srv/ci/a.c'";
+        let catalogue = Config::of_bytes("config.toml", rule.as_bytes()).unwrap().warnings().unwrap();
+        let placed = |path: &str| {
+            Diagnostic { path: Some(path.to_owned()), ..Diagnostic::default() }.complete(None, &catalogue).path.unwrap()
+        };
+        for path in [
+            "/home/runner/work/app/app/src/a.c",
+            r"D:\a\app\app\src\a.c",
+            "file:///__w/app/app/src/a.c",
+            "./src/a.c",
+            "build/../src/a.c",
+            "/srv/ci/src/a.c",
+        ] {
+            assert_eq!(placed(path), "src/a.c");
         }
-        assert_eq!(in_checkout("work/app/app/a.c"), "work/app/app/a.c");
+        assert_eq!(placed("work/app/app/a.c"), "work/app/app/a.c");
     }
 }

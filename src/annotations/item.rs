@@ -93,7 +93,7 @@ impl<'a> Item<'a> {
                 (stated, subjects, deadline::of_known(&known.spec, captured, written))
             }
             None => {
-                let diagnostic = stated.complete(annotation.title.as_deref(), &catalogue.formats);
+                let diagnostic = stated.complete(annotation.title.as_deref(), catalogue);
                 (diagnostic, Vec::new(), deadline::of_unknown(&annotation.message, written))
             }
         };

@@ -160,6 +160,11 @@ impl Fingerprint {
 }
 
 impl TestName {
+    /// The words of a name, which runners join in different ways.
+    pub fn words(name: &str) -> impl DoubleEndedIterator<Item = &str> {
+        name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    }
+
     /// Without the file or module before it. A case's parameters may hold anything.
     pub fn short(&self) -> &str {
         let end = self.find(['[', '(', ' ']).unwrap_or(self.len());

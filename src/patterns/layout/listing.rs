@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::item::Item;
 use super::spec::EntryRole;
 use crate::log::{Block, Step};
-use crate::model::ProblemKind;
+use crate::model::{ProblemKind, TestName};
 use crate::patterns::Catalogue;
 
 #[derive(Default)]
@@ -233,7 +233,7 @@ fn drop_repeats(items: &mut Vec<Item>) {
 
 /// A name's words, last first.
 fn words(name: &str) -> impl Iterator<Item = &str> {
-    name.rsplit(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    TestName::words(name).rev()
 }
 
 fn is_same_test(one: &Item, other: &Item) -> bool {
