@@ -6,9 +6,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::contrast::{Contrast, Field};
 use super::identity::{is_specific, message_words};
 use super::{fold, name, order};
-use crate::model::{Action, Basis, Cluster, Conclusion, Failure, Finding, Origin, Problem, ProblemKind, Run};
+use crate::model::{
+    Action, Basis, Cluster, Conclusion, Failure, Finding, Origin, Problem, ProblemKind, Provenance, Run,
+};
 
 const EXCERPT_LINES: usize = 20;
+const OTHER_BEGINNINGS: usize = 5;
 
 /// A job's problems, each with its place in the report's list. The one to start with is first.
 type JobProblems<'a> = Vec<(usize, &'a Finding)>;
@@ -164,11 +167,32 @@ fn cluster(mut jobs: Vec<JobProblems>, problems: &[Problem], fields: &HashMap<Op
         names,
         contrast: contrast.sentence,
         origin: if problem.is_excused() && !is_excused { Origin::Unknown } else { problem.origin },
-        history: problem.history.clone(),
+        history: history(problem, counting()),
         basis: lead.basis,
         problems: [index].into_iter().chain(all.into_iter().filter(|&other| other != index)).collect(),
         failures,
     }
+}
+
+/// The history of the problem to start with, and the commits that may have brought those that began at other times.
+fn history<'a>(lead: &Problem, all: impl Iterator<Item = &'a Problem>) -> Option<Provenance> {
+    let mut history = lead.history.clone()?;
+    let mut told: HashSet<&String> = lead.history.iter().flat_map(|it| &it.beginning).collect();
+    let beginnings = all.filter_map(|problem| {
+        let own = problem.history.as_ref()?;
+        Some((problem, own.first_red.as_ref()?, own.beginning.as_ref()?, &own.commits))
+    });
+    let others: Vec<_> = beginnings.filter(|&(_, _, sentence, _)| told.insert(sentence)).collect();
+    for &(problem, red, sentence, commits) in others.iter().take(OTHER_BEGINNINGS) {
+        let name = problem.lead().test.as_ref().map_or(&*problem.lead().title, |test| test.short());
+        history.details.push(format!("First red for \"{name}\": {:.7}. {sentence}", red.commit));
+        let new: Vec<_> = commits.iter().filter(|it| history.commits.iter().all(|known| known.sha != it.sha)).collect();
+        history.commits.extend(new.into_iter().cloned());
+    }
+    if others.len() > OTHER_BEGINNINGS {
+        history.details.push("Further problems began with other commits, which `--format json` lists.".to_owned());
+    }
+    Some(history)
 }
 
 /// A job's first problem, with all its failed tests and a glimpse of each other failed step.

@@ -16,9 +16,10 @@ pub struct JobSummary {
     /// Without knock-ons, first the one to start with. The store keeps them apart, since many jobs share each.
     #[serde(skip)]
     pub problems: Vec<Rc<ProblemSummary>>,
-    /// The job has no problems besides these.
-    pub is_whole: bool,
-    /// What release 0.1 called the job's failure.
+    /// How many problems the job has besides these.
+    #[serde(default)]
+    pub unlisted: u64,
+    /// What release 0.1 may have called the job's failure.
     pub former_fingerprints: Vec<String>,
     /// The tests that failed and then passed within the job, each with the warning that says so.
     pub recovered: Vec<(String, String)>,
@@ -59,7 +60,7 @@ impl JobSummary {
         let recovered = |warning: Warning| Some((warning.test?.to_string(), warning.message));
         Self {
             problems: own.map(|finding| Rc::new(ProblemSummary::of(finding))).collect(),
-            is_whole: judgement.findings.iter().all(|finding| finding.failure.unlisted == 0),
+            unlisted: judgement.findings.first().map_or(0, |finding| finding.failure.unlisted),
             former_fingerprints: former.map(ToString::to_string).collect(),
             recovered: judgement.warnings.into_iter().filter_map(recovered).collect(),
             has_log: job.evidence.is_some(),
@@ -67,6 +68,10 @@ impl JobSummary {
             is_outdated: job.evidence.as_ref().is_some_and(|log| log.revision != catalogue.sieve().revision()),
             by_fingerprint: OnceCell::new(),
         }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.unlisted == 0
     }
 
     pub fn find(&self, fingerprint: &str) -> Option<&Rc<ProblemSummary>> {
@@ -90,7 +95,7 @@ impl JobSummary {
         let is_from_same_tool = |own: &Rc<ProblemSummary>| {
             own.is_listed && problem.is_listed && (&own.step, own.category) == (&problem.step, problem.category)
         };
-        self.is_whole
+        self.is_whole()
             && self.find(&problem.fingerprint).is_none()
             && self.problems.iter().any(is_from_same_tool)
             && !self.problems.iter().any(is_same_test)
@@ -128,6 +133,11 @@ impl ProblemSummary {
             is_network,
             host: is_network.then(|| host(&finding.signature)).flatten(),
         }
+    }
+
+    /// Whether a test failed by itself, and not in an outage.
+    pub fn is_failed_test(&self) -> bool {
+        self.test.is_some() && !self.is_transient
     }
 
     /// What the faults of one outage share: a host that is down fails in several ways.

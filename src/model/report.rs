@@ -94,6 +94,8 @@ pub struct Provenance {
     pub first_red: Option<Landmark>,
     /// The first few commits that may have brought it.
     pub commits: Vec<Commit>,
+    /// The sentence among `details` that says what it began with.
+    pub beginning: Option<String>,
     /// In a digest, the other branches whose latest run has it.
     pub branches: Vec<String>,
     /// What shows that it is flaky, if that is its origin.

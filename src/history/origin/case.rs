@@ -2,10 +2,10 @@
 
 use super::base::{BranchRuns, EarlierRuns};
 use super::flaky::{self, Effort, RerunCommits};
-use super::intermittent::Intermittence;
+use super::intermittent::{Intermittence, may_change_test};
 use super::suspect::{Outcome, Suspect};
 use super::{network, standing};
-use crate::history::runs::{has_result, head};
+use crate::history::runs::{has_result, head, is_green, precedes};
 use crate::history::{Archive, TwinsUsed};
 use crate::model::{Conclusion, Event, FlakeProof, Origin, Problem, Provenance, Run, RunInfo, counted};
 use crate::redact;
@@ -38,10 +38,7 @@ impl<'a> Case<'a> {
 
     pub fn is_unexcused_test(&self) -> bool {
         let problem = self.suspect.problem();
-        problem.test.is_some()
-            && problem.is_stated
-            && !problem.is_transient
-            && !matches!(self.origin, Origin::Base | Origin::Flaky)
+        problem.is_failed_test() && problem.is_stated && !matches!(self.origin, Origin::Base | Origin::Flaky)
     }
 
     pub fn is_lasting(&self) -> bool {
@@ -67,8 +64,12 @@ impl<'a> Case<'a> {
             return;
         };
         let at = format!("{branch} at {}", run.short_sha());
-        self.red_base = matches!(outcome, Outcome::Same(_)).then(|| run.clone());
+        let has_other_values = matches!(outcome, Outcome::Same(_)) && !self.has_values_of_base(archive, base, run);
+        self.red_base = (matches!(outcome, Outcome::Same(_)) && !has_other_values).then(|| run.clone());
         let (origin, summary, job) = match outcome {
+            Outcome::Same(job) if has_other_values => {
+                (Origin::New, format!("The test fails on {at} too, but with other values in its message."), job)
+            }
             Outcome::Same(job) => (Origin::Base, format!("It also fails on {at}, for the same cause."), job),
             Outcome::InFewerJobs(job) => (Origin::New, format!("It fails on {at} too, but in fewer jobs."), job),
             Outcome::Passed(job) => (Origin::New, format!("The job passed on {at}."), job),
@@ -86,6 +87,17 @@ impl<'a> Case<'a> {
         };
         (self.origin, self.found.summary) = (origin, summary);
         self.found.proof_url = job.url.or_else(|| run.url.clone());
+    }
+
+    /// `red` is the run of the base that has the problem. A pull request is merged with the base's later commits too.
+    fn has_values_of_base(&self, archive: &Archive, base: &BranchRuns, red: &RunInfo) -> bool {
+        let before = base.runs.iter().filter(|run| precedes(run, red) && has_result(run));
+        let runs = [red].into_iter().chain(before.take_while(|run| !is_green(run))).take(BASE_RUNS_TRIED);
+        let is_merged = self.suspect.run.event == Event::PullRequest;
+        let latest = base.runs.iter().find(|run| has_result(run)).filter(|run| is_merged && precedes(red, run));
+        !self.suspect.problem().is_failed_test()
+            || self.suspect.has_values_of(archive, runs)
+            || self.suspect.has_values_of(archive, latest.into_iter())
     }
 
     fn outcome_on_base<'r>(&self, archive: &Archive, base: &'r BranchRuns) -> Option<(&'r RunInfo, Outcome)> {
@@ -150,8 +162,17 @@ impl<'a> Case<'a> {
         if (self.origin == Origin::Base || self.found.days_standing.is_some()) && !tally.recovered_here {
             return self.rerun_note = Some(sentence);
         }
+        if commits.is_proposed && self.is_test_changed(archive) {
+            let note = "It has passed on a re-run before, but this pull request changes the test's file.";
+            return self.rerun_note = Some(note.to_owned());
+        }
         (self.origin, self.found.flake) = (Origin::Flaky, Some(FlakeProof::Rerun));
         (self.found.summary, self.found.proof_url) = (sentence, tally.proof.and_then(|job| job.url));
+    }
+
+    fn is_test_changed(&self, archive: &Archive) -> bool {
+        self.suspect.problem().is_failed_test()
+            && archive.source.changed_files(self.suspect.run).is_some_and(|files| may_change_test(&files, self.problem))
     }
 
     pub fn check_outage(&mut self, archive: &Archive, around: &[RunInfo]) {

@@ -57,7 +57,7 @@ pub fn recent_runs(archive: &Archive, run: &RunInfo) -> Vec<RunInfo> {
 /// The commits of one workflow on which a failure may have run again: a run's own, and then the newest first.
 pub struct RerunCommits<'a> {
     commits: Vec<(Vec<&'a RunInfo>, OnceCell<Vec<Rerun<'a>>>)>,
-    is_proposed: bool,
+    pub is_proposed: bool,
 }
 
 /// How far to look, and so how much to ask for.

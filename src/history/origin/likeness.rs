@@ -1,4 +1,4 @@
-//! A flake excuses only a failure like those that went away: with the same message, and in about as many jobs.
+//! Other runs excuse only a failure like their own: with the same message, and in about as many jobs.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -11,19 +11,23 @@ const VALUES_OF_A_MEASUREMENT: usize = 3;
 /// A number with this many digits is a time or an id.
 const DIGITS_OF_AN_ID: usize = 10;
 const TIME_UNITS: [&str; 8] = ["ms", "s", "sec", "secs", "second", "seconds", "milliseconds", "minutes"];
+/// A number after one of these says where, and not what.
+const PLACES: [&str; 5] = ["line", "column", "port", "pid", "process"];
 const INEQUALITIES: [&str; 8] =
     [" < ", " > ", " <= ", " >= ", "less than", "greater than", "to be below", "to be above"];
 
-/// Whether each job's wording of the problem is among `earlier`. A test's fingerprint leaves out its message's numbers,
-/// but `503 == 200` and `0 == 1000` are different failures.
+/// Whether each job's wording of the problem is among `earlier`.
 pub fn has_same_message(suspect: &Suspect, earlier: &[Rc<ProblemSummary>]) -> bool {
-    suspect.members.iter().all(|(_, ours)| {
-        let mut same = earlier.iter().filter(|theirs| theirs.fingerprint == ours.fingerprint);
-        match ours.test.is_some() && !ours.is_transient {
-            true => has_same_values(&ours.message, same.map(|theirs| theirs.message.as_str())),
-            false => same.next().is_some(),
-        }
-    })
+    suspect.members.iter().all(|(_, ours)| is_like(ours, earlier))
+}
+
+/// A test's fingerprint leaves out its message's numbers, but `503 == 200` and `0 == 1000` are different failures.
+pub fn is_like(ours: &ProblemSummary, earlier: &[Rc<ProblemSummary>]) -> bool {
+    let mut same = earlier.iter().filter(|theirs| theirs.fingerprint == ours.fingerprint);
+    match ours.is_failed_test() {
+        true => has_same_values(&ours.message, same.map(|theirs| theirs.message.as_str())),
+        false => same.next().is_some(),
+    }
 }
 
 /// `widest` is the most jobs of one attempt in which it has gone away. Chance may add a few, but not most of a matrix.
@@ -51,7 +55,8 @@ fn values(message: &str) -> Vec<&str> {
         let is_number = word.ends_with(|c: char| c.is_ascii_digit()) && word.parse::<f64>().is_ok();
         let is_duration = words.get(index + 1).is_some_and(|next| TIME_UNITS.contains(next));
         let is_measured = has_bound && word.contains('.');
-        is_number && !is_duration && !is_measured && word.len() < DIGITS_OF_AN_ID
+        let is_place = words[..index].last().is_some_and(|last| PLACES.iter().any(|it| last.eq_ignore_ascii_case(it)));
+        is_number && !is_duration && !is_place && !is_measured && word.len() < DIGITS_OF_AN_ID
     };
     words.iter().enumerate().filter(is_value).map(|(_, word)| *word).collect()
 }
@@ -70,6 +75,7 @@ mod tests {
             ("no reply after 5012 ms from 127.0.0.1:41234", &["no reply after 5003 ms from 127.0.0.1:39001"], true),
             ("got 94 of 100", &["got 97 of 100", "got 98 of 100", "got 99 of 100"], true),
             ("got 94 of 200", &["got 97 of 100", "got 98 of 100", "got 99 of 100"], false),
+            ("no reply on port 41234, line 12", &["no reply on port 39001, line 9"], true),
             ("it is locked", &[], false),
         ] {
             assert_eq!(has_same_values(now, earlier.iter().copied()), is_alike, "{now}");

@@ -13,6 +13,7 @@ mod suspect;
 use base::EarlierRuns;
 use case::Case;
 use flaky::{Effort, RerunCommits};
+pub(super) use likeness::is_like;
 
 use super::runs::{has_result, is_run_of_branch, newest_first, precedes};
 use super::{Archive, Timeline, TwinsUsed};

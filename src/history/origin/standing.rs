@@ -8,6 +8,9 @@ use crate::model::{Commit, Job, Landmark, Provenance, RunInfo, counted};
 
 /// How many runs that have to be asked for are looked at in search of the first red one.
 const MAX_PROBES: usize = 10;
+/// How many runs that show nothing, as those with unread logs do, a bisection passes over one by one. Without a bound,
+/// each of a thousand problems would look at each of a thousand such runs.
+const MAX_PASSED_OVER: usize = 10;
 const CHANGES_SHOWN: usize = 10;
 
 /// Adds how a problem began that the `red` run has, and that may go back through `branch`.
@@ -25,6 +28,7 @@ pub fn trace(
         if start.first_red.id != red.id {
             found.details.push(format!("Red on {branch} since {} or before.", describe(start.first_red)));
         }
+        start.last_without.into_iter().for_each(|before| add_commits(archive, before, start.first_red, found));
         return;
     };
     found.last_green = Some(Landmark::of(green));
@@ -50,18 +54,19 @@ impl<'a> Start<'a> {
         let green = earlier.iter().position(|run| is_green(run));
         let mut open = earlier[..green.unwrap_or(earlier.len())].to_vec();
         let mut start = Self { first_red: red, is_exact: true, last_green: None, last_without: None };
-        let mut probes = 0;
+        let (mut probes, mut passed_over) = (0, 0);
         while let Some(next) = open.first() {
             let index = if closely && archive.has_seen(next) { 0 } else { open.len() / 2 };
             let run = open[index];
             probes += usize::from(!archive.has_seen(run));
-            match if probes > MAX_PROBES { Outcome::Unread } else { suspect.look(archive, run) } {
-                Outcome::Unproven(_) if suspect.problem().is_stated => drop(open.remove(index)),
-                // With no stated cause to follow, it is the job that is followed.
-                Outcome::Same(_) | Outcome::InFewerJobs(_) | Outcome::Unproven(_) => {
-                    start.first_red = run;
-                    open.drain(..=index);
-                }
+            let outcome = if probes > MAX_PROBES { Outcome::Unread } else { suspect.look(archive, run) };
+            // With no stated cause to follow, it is the job that is followed.
+            if outcome.has_problem() || (matches!(outcome, Outcome::Unproven(_)) && !suspect.problem().is_stated) {
+                start.first_red = run;
+                open.drain(..=index);
+                continue;
+            }
+            match outcome {
                 Outcome::Passed(job) => {
                     (start.last_green, start.last_without) = (Some((run, job)), None);
                     open.truncate(index);
@@ -72,10 +77,17 @@ impl<'a> Start<'a> {
                     }
                     open.truncate(index);
                 }
-                Outcome::Hidden(_) | Outcome::NotRun => drop(open.remove(index)),
                 Outcome::Unread => {
                     start.is_exact = false;
                     break;
+                }
+                _ if closely || passed_over < MAX_PASSED_OVER => {
+                    passed_over += 1;
+                    open.remove(index);
+                }
+                _ => {
+                    start.is_exact = false;
+                    open.truncate(index);
                 }
             }
         }
@@ -95,13 +107,17 @@ fn describe(run: &RunInfo) -> String {
 
 /// The commits that may have brought the problem.
 fn add_commits(archive: &Archive, before: &RunInfo, red: &RunInfo, found: &mut Provenance) {
+    (found.beginning, found.commits) = commits_between(archive, before, red);
+    found.details.extend(found.beginning.clone());
+}
+
+fn commits_between(archive: &Archive, before: &RunInfo, red: &RunInfo) -> (Option<String>, Vec<Commit>) {
     if before.head_sha == red.head_sha {
-        return found
-            .details
-            .push("It began with no new commit, so no change in the repository is to blame.".to_owned());
+        let sentence = "It began with no new commit, so no change in the repository is to blame.";
+        return (Some(sentence.to_owned()), Vec::new());
     }
     let Some(comparison) = archive.source.compare(&red.repo, &before.head_sha, &red.head_sha) else {
-        return found.details.push(format!("The commits between: {}..{}.", before.short_sha(), red.short_sha()));
+        return (Some(format!("The commits between: {}..{}.", before.short_sha(), red.short_sha())), Vec::new());
     };
     let describe = |Commit { sha, title, author }: &Commit| {
         format!("{sha:.7} {title}{}", author.as_ref().map(|author| format!(" (by {author})")).unwrap_or_default())
@@ -110,8 +126,7 @@ fn add_commits(archive: &Archive, before: &RunInfo, red: &RunInfo, found: &mut P
     let more = comparison.total_commits.saturating_sub(shown.len() as u64);
     shown.extend((more > 0).then(|| format!("and {more} more")));
     let total = counted(comparison.total_commits as usize, "commit");
-    found.details.extend((!shown.is_empty()).then(|| format!("{total} between: {}.", shown.join("; "))));
-    found.commits.clone_from(&comparison.commits);
+    ((!shown.is_empty()).then(|| format!("{total} between: {}.", shown.join("; "))), comparison.commits.clone())
 }
 
 /// What the job takes from outside the repository that is no longer what it was when it last passed.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::likeness::has_same_message;
 use crate::cluster::name;
 use crate::history::summary::{JobSummary, ProblemSummary, has_report};
 use crate::history::{Archive, TwinsUsed};
@@ -132,6 +133,31 @@ impl<'a> Suspect<'a> {
         }
     }
 
+    /// Whether the test has failed with these values in `runs`, up to the first that lacks the problem. Several are
+    /// read, since a measurement differs in each.
+    pub fn has_values_of<'r>(&self, archive: &Archive, runs: impl Iterator<Item = &'r RunInfo>) -> bool {
+        let mut theirs = Vec::new();
+        for run in runs {
+            let (attempts, known) = (archive.jobs(run).unwrap_or_default(), theirs.len());
+            let mut failed: Vec<&Job> = attempts.after(run.attempt).into_iter().map(|listed| &listed.job).collect();
+            failed.retain(|job| self.may_match(job));
+            failed.sort_by_key(|job| self.member(&job.name).is_none());
+            for (count, job) in failed.into_iter().enumerate() {
+                let may_ask = count < NAMESAKES_READ && self.member(&job.name).is_some();
+                let Some(summary) = self.summary(archive, run, job, may_ask) else { continue };
+                theirs.extend(self.members.iter().filter_map(|(_, ours)| summary.same_as(ours)).cloned());
+                theirs.dedup_by(|a, b| Rc::ptr_eq(a, b));
+                if has_same_message(self, &theirs) {
+                    return true;
+                }
+            }
+            if theirs.len() == known {
+                break;
+            }
+        }
+        false
+    }
+
     /// How the job of the same name fared, given that nothing in its run has the problem.
     fn namesake(&self, archive: &Archive, run: &RunInfo, jobs: &[&Job], name: &str) -> Outcome {
         let mut named = jobs.iter().copied().filter(|job| job.name == name);
@@ -140,7 +166,7 @@ impl<'a> Suspect<'a> {
             return passed.map_or(Outcome::NotRun, |job| Outcome::Passed(job.clone()));
         };
         let is_explained =
-            |it: &Rc<JobSummary>| it.is_whole && !it.problems.is_empty() && it.problems.iter().all(|it| it.is_stated);
+            |it: &Rc<JobSummary>| it.is_whole() && !it.problems.is_empty() && it.problems.iter().all(|it| it.is_stated);
         let theirs = self.problem().is_stated.then(|| self.summary(archive, run, job, false)).flatten();
         let lacks_report = |theirs: &JobSummary| {
             let has_failed_tests = theirs.problems.iter().any(|it| it.category == Category::Test);

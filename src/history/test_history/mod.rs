@@ -168,8 +168,11 @@ impl<'a> Series<'a> {
             }
             let failures = &self.failures[start..end];
             let is_open = !has_recovered && position + 1 >= self.runs.len();
-            let is_lone =
-                failures.len() == 1 && !has_recovered && !is_open && position > 0 && failures[0].seen.summary.is_whole;
+            let is_lone = failures.len() == 1
+                && !has_recovered
+                && !is_open
+                && position > 0
+                && failures[0].seen.summary.is_whole();
             streaks.push(Streak { failures, runs, is_open, is_lone });
             (start, runs) = (end, 0);
         }

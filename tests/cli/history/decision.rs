@@ -260,3 +260,36 @@ fn a_job_that_was_red_and_has_only_been_skipped_since_is_not_validated() {
     assert_decides(&digest_of([red(), skipping(2), skipping(3)]), "incomplete", "skipped a job that failed");
     assert_decides(&digest_of([red(), with(2, Job::passed("test (linux)")), skipping(3)]), "go", "[]");
 }
+
+#[test]
+fn a_blocker_names_the_commits_that_may_have_brought_each_of_its_problems() {
+    let failing = |id, tests: &[_]| Run::new(id, [failing_tests("test", tests)]);
+    let between = |scenario: Scenario, to: u64, title: &str| {
+        let commit = json!({ "sha": sha(to), "commit": { "message": title } });
+        let answer = json!({ "merge_base_commit": { "sha": sha(1) }, "total_commits": 1, "commits": [commit] });
+        scenario.route(&format!("/compare/.*{}$", sha(to)), move |_, _| Some(Reply::json(200, &answer)))
+    };
+    let runs = [Run::new(1, [Job::passed("test")]), failing(2, &[UPLOAD]), failing(3, &[UPLOAD, PARSER])];
+    let server = between(between(Scenario::of(runs), 2, "Resume uploads"), 3, "Drop sections").start();
+    let sandbox = server.sandbox();
+    let titles = rows(&digest(&sandbox)["clusters"][0]["history"]["commits"], &["/title"]);
+    assert_eq!(titles, ["Drop sections", "Resume uploads"]);
+    for format in ["markdown", "html", "slack"] {
+        assert_has(printed(&sandbox, format), &["Resume uploads", "Drop sections"]);
+    }
+}
+
+#[test]
+fn a_search_that_passes_over_many_expired_logs_stops_and_says_that_it_is_not_exact() {
+    let names: Vec<String> = ('a'..='u').map(|letter| format!("test_rows.py::test_{letter}")).collect();
+    let job = failing_tests("test", &names.iter().map(|name| (&**name, PARSER.1)).collect::<Vec<_>>());
+    let run = |id| match id {
+        1 => Run::new(id, [Job::passed("test")]),
+        2..39 => Run::new(id, [Job { log: None, ..job.clone() }]),
+        _ => Run::new(id, [job.clone()]),
+    };
+    let digest = digest(&Scenario::of((1..=40).map(run)).start().sandbox());
+    assert_eq!(rows(&digest["problems"], &["/history/first_red/commit"]), vec![sha(39); 21]);
+    let details = rows(&digest["problems"], &["/history/details"]);
+    assert_eq!(details.iter().filter(|it| it.contains("or before")).count(), 1, "the rest are followed run by run");
+}

@@ -83,6 +83,25 @@ fn a_flake_excuses_no_other_values_in_its_message() {
     assert_eq!(problems(proposed(other, [flake(1)])), ["test_resume new fix"]);
 }
 
+#[test]
+fn the_base_excuses_no_other_values_unless_they_differ_in_every_run() {
+    let got = |value: u32| failing_tests("test", &[(UPLOAD.0, &format!("AssertionError: expected 3, got {value}"))]);
+    for (on_base, origin) in [(&[7][..], "base"), (&[4], "new"), (&[4, 4, 4], "new"), (&[4, 5, 6], "base")] {
+        let base = (1..).zip(on_base).map(|(id, &value)| Run::new(id, [got(value)]));
+        assert_eq!(problems(proposed(got(7), base)), [format!("test_resume {origin} fix")], "{on_base:?}");
+    }
+}
+
+#[test]
+fn a_flake_earns_no_retry_where_the_pull_request_changes_its_file() {
+    let changed = |path| changing(proposed(upload(), [flake(1)]), &[path]);
+    assert_eq!(problems(changed("widgets/parser.py")), ["test_resume flaky retry"]);
+    assert_eq!(problems(changed("tests/test_upload.py")), ["test_resume new fix"]);
+    let server = changed("tests/test_upload.py").start();
+    server.sandbox().json(&["retry", &run_url(RUN)]);
+    assert!(server.requests("^POST").is_empty());
+}
+
 /// The upload test fails on `main` in these of 20 runs, and nobody re-runs it.
 fn now_and_then(failures: &[u64], changed: &[&str]) -> Scenario {
     let run = |id| if failures.contains(&id) { Run::new(id, [upload()]) } else { green(id) };
