@@ -22,6 +22,8 @@ import inputs
 
 RIPGREP = ["rg", "-aci", "error|fail|fatal|exception|panic"]
 NO_API = "http://127.0.0.1:9"
+# The usual 5,000 requests an hour fill only half of the larger store.
+AMPLE_QUOTA = 100_000
 STAND_IN_RUN = ["13400000030", "--repo", "pytorch/data"]
 
 
@@ -118,7 +120,7 @@ class Bench:
         for runs in sizes:
             options = ["--repo", "acme/widgets", "--db", f"{runs}.db", "--format", "json"]
             print(f"A warm store of {runs * 100} jobs and {runs * 1000} failed tests:")
-            with self.stand_in(inputs.red_branch(self.folder, runs)) as url:
+            with self.stand_in(inputs.red_branch(self.folder, runs) | {"quota": AMPLE_QUOTA}) as url:
                 for _cold_then_warm in range(2):
                     usages = {
                         name: self.use([self.binary, *words, *options], GITHUB_API_URL=url)
@@ -127,6 +129,8 @@ class Bench:
             for name, usage in usages.items():
                 if f"test_{inputs.FLAKY_TEST}" not in usage.output:
                     raise SystemExit(f"`{name}` did not find the flaky test:\n{usage.output}")
+                if gaps := json.loads(usage.output)["gaps"]:
+                    raise SystemExit(f"The store was not warm for `{name}`: {gaps}")
                 seconds = usage.cpu_seconds
                 growth = f", {seconds / of_a_tenth[name]:.1f} times that of a tenth" if name in of_a_tenth else ""
                 share = seconds / usages["digest"].cpu_seconds
