@@ -75,7 +75,7 @@ pub fn report_branches<'w>(
     let twins = TwinsUsed::find(&found.problems, runs, None, catalogue);
     past.allow(Budget::UNLIMITED);
     let lineage = |fingerprint| history::lineage(archive, branches, (&found.problems, &twins), fingerprint);
-    let claims = waivers.iter().map(|waiver| Claim { waiver, fingerprints: lineage(&waiver.fingerprint) }).collect();
+    let claims = waivers.iter().map(|waiver| Claim { waiver, lineage: lineage(&waiver.fingerprint) }).collect();
     let unread = |refusal| format!("Earlier runs were not all read, so a waiver may cover too little: {refusal}.");
     let mut gaps =
         Vec::from_iter(past.take_refusal().map(|it| Gap { source: "waivers".to_owned(), message: unread(it) }));

@@ -11,6 +11,8 @@ mod evidence_of_bug;
 mod excerpt;
 mod explain;
 mod failed_tests;
+mod file_heading;
+mod former;
 mod gate;
 mod kind;
 mod later_steps;
@@ -47,6 +49,8 @@ pub struct Judgement {
     pub findings: Vec<Finding>,
     /// The job's one likeliest cause, by the ranker alone.
     pub ranked: Option<Finding>,
+    /// What release 0.1 may have taken for that instead.
+    pub formerly_ranked: Vec<Finding>,
     pub warnings: Vec<Warning>,
 }
 
@@ -73,7 +77,9 @@ pub fn job(job: &Job, twin: Option<&Evidence>, catalogue: &Catalogue) -> Judgeme
     }
     let unlisted = uncounted + unread;
     findings.iter_mut().for_each(|finding| finding.failure.unlisted = unlisted);
-    Judgement { warnings: warnings::of(job, findings.first(), catalogue), findings, ranked }
+    let lead = steps.first().filter(|_| ranked.as_ref().is_some_and(|it| !it.basis.is_knock_on()));
+    let formerly_ranked = lead.map(|(reading, _)| former::findings(reading)).unwrap_or_default();
+    Judgement { warnings: warnings::of(job, findings.first(), catalogue), findings, ranked, formerly_ranked }
 }
 
 /// What the log's first step and the annotations come to together.

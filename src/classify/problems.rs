@@ -2,16 +2,15 @@
 //! else.
 
 use super::candidate::Candidate;
-use super::reading::Reading;
+use super::reading::{Reading, TITLE_CHARS};
 use super::signals::Signal;
-use super::{excerpt, reproduce, siblings};
+use super::{excerpt, file_heading, reproduce, siblings};
 use crate::log::Line;
 use crate::model::{Action, Basis, Category, Confidence, Doubt, Failure, Finding, ProblemKind, TestName, clipped};
 use crate::patterns::Site;
 use crate::patterns::layout::Item;
 
-const TITLE_CHARS: usize = 120;
-const MESSAGE_CHARS: usize = 400;
+pub const MESSAGE_CHARS: usize = 400;
 /// How many problems of a step keep their whole report, for the view of one cause in full.
 const SHOWN_IN_FULL: usize = 20;
 
@@ -41,7 +40,9 @@ pub fn of(reading: &Reading, ranked: Finding) -> Vec<Finding> {
     let beside = siblings::beside_tests(reading, &ranked, &items);
     match home {
         Some(home) => findings[..=home].rotate_right(1),
-        None if stands_alone(&ranked, &findings) => findings.insert(0, siblings::named(reading, ranked)),
+        None if stands_alone(&ranked, &findings) => {
+            findings.insert(0, siblings::named(reading, file_heading::completed(reading, ranked)))
+        }
         None => {}
     }
     findings.extend(others);

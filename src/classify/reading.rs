@@ -24,7 +24,7 @@ const CLEAR_LEAD: f32 = 2.5;
 const WIDE_LEAD: f32 = 4.5;
 const RECENT_LINES: u64 = 40;
 const MOST_TESTS: usize = 100;
-const TITLE_CHARS: usize = 120;
+pub const TITLE_CHARS: usize = 120;
 
 pub struct Reading<'a> {
     pub job: &'a Job,
@@ -51,9 +51,21 @@ impl<'a> Reading<'a> {
     }
 
     pub fn finding(&self) -> Finding {
+        self.blaming(self.best())
+    }
+
+    /// The least score at which a line is blamed.
+    pub fn floor(&self) -> f32 {
+        if self.suspect.shown_to_fail || !self.evidence.has_start { PLAUSIBLE } else { LIKELY }
+    }
+
+    pub fn best(&self) -> Option<usize> {
+        self.order.first().copied().filter(|&best| self.ranking.candidates[best].score() >= self.floor())
+    }
+
+    /// What the step comes to if this is its best line, or if it has none.
+    pub fn blaming(&self, best: Option<usize>) -> Finding {
         let (step, lines) = (self.suspect.step, self.suspect.lines());
-        let floor = if self.suspect.shown_to_fail || !self.evidence.has_start { PLAUSIBLE } else { LIKELY };
-        let best = self.order.first().copied().filter(|&best| self.ranking.candidates[best].score() >= floor);
         let has = |signal| best.is_some_and(|best| self.ranking.candidates[best].has(signal));
         if let Some(line) = lines
             .iter()

@@ -123,6 +123,14 @@ impl Signals {
         signals.iter().any(|&signal| self.has(signal))
     }
 
+    /// As if these had never been added, so that what they overruled counts again.
+    pub fn without(self, signals: &[Signal]) -> Self {
+        let mut rest = Self::default();
+        let is_kept = |signal: &&Signal| self.present & (1 << **signal as u64) != 0 && !signals.contains(signal);
+        Signal::ALL.iter().filter(is_kept).for_each(|&signal| rest.add(signal));
+        rest
+    }
+
     pub fn iter(self) -> impl Iterator<Item = Signal> {
         Signal::ALL.iter().copied().filter(move |&signal| self.has(signal))
     }

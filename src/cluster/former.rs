@@ -8,18 +8,22 @@ use crate::model::{Basis, Category, Finding, Fingerprint};
 
 /// That release gave a cause one fingerprint where it advised a retry, and another where it did not.
 pub fn fingerprints(ranked: &Finding) -> Vec<Fingerprint> {
-    let identity = identity(ranked);
-    ["lasting", "transient"].map(|class| Fingerprint::of(&format!("{class}\n{identity}"))).into()
+    // It may not have had the pattern that now names the cause.
+    let mut identities = vec![identity(ranked, ranked.pattern.as_ref()), identity(ranked, None)];
+    identities.dedup();
+    identities.truncate(if ranked.basis == Basis::Cause { 2 } else { 1 });
+    let of = |identity| ["lasting", "transient"].map(|class| Fingerprint::of(&format!("{class}\n{identity}")));
+    identities.into_iter().flat_map(of).collect()
 }
 
-fn identity(finding: &Finding) -> String {
+fn identity(finding: &Finding, pattern: Option<&String>) -> String {
     let failure = &finding.failure;
     let own = own_words(name::matrix_words(&failure.job));
     let words = mask::words(&finding.signature, &own, address(finding));
     let (text, family) = (words.join(" "), name::family(&failure.job));
-    match (finding.basis, finding.category, &finding.pattern) {
+    match (finding.basis, finding.category, pattern) {
         (Basis::Gate, ..) => format!("gate\n{family}"),
-        (Basis::Cancellation, _, pattern) => format!("cancelled\n{}", pattern.as_deref().unwrap_or_default()),
+        (Basis::Cancellation, _, pattern) => format!("cancelled\n{}", pattern.map_or("", String::as_str)),
         (Basis::Symptom, ..) => {
             let command = mask::words(failure.command.as_deref().unwrap_or_default(), &own, Address::Host);
             format!("symptom\n{text}\n{family}\n{}", command[..command.len().min(2)].join(" "))

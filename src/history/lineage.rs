@@ -1,25 +1,26 @@
 //! Follows a waiver's fingerprint back to the problems that it was written for, and to none that came later.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
+use super::origin::is_like;
 use super::runs::{has_result, is_branch_run, is_green, newest_first, precedes};
-use super::summary::JobSummary;
+use super::summary::{JobSummary, ProblemSummary};
 use super::{Archive, End, RunQuery, Timeline, TwinsUsed};
 use crate::log::Evidence;
-use crate::model::{Finding, Job, Problem, RunInfo};
+use crate::model::{ChangedTest, Finding, Job, Lineage, Problem, RunInfo};
 
 /// How many red runs before the first known one are each read, since a problem may come and go. Older ones are bisected.
 const RUNS_READ: usize = 20;
 const RUNS_LISTED: usize = 1000;
 
-/// The fingerprints that `fingerprint` stands for today, among `problems`, which are those at the timelines' tips.
+/// What `fingerprint` stands for today, among `problems`, which are those at the timelines' tips.
 pub fn lineage(
     archive: &Archive,
     timelines: &[Timeline],
     (problems, twins): (&[Problem], &TwinsUsed),
     fingerprint: &str,
-) -> BTreeSet<String> {
+) -> Lineage {
     let renames = timelines.iter().flat_map(|timeline| archive.store.renames(&timeline.tip.repo, fingerprint));
     let own: BTreeSet<String> = renames.chain([fingerprint.to_owned()]).collect();
     let is_own = |finding: &&Finding| own.contains(&*finding.fingerprint);
@@ -28,14 +29,14 @@ pub fn lineage(
     // Jobs may word one problem differently, as two compilers do.
     let wordings = named.iter().flat_map(|problem| &problem.findings).filter(|finding| !is_own(finding));
     let wordings: HashSet<&str> = wordings.map(|finding| &*finding.fingerprint).collect();
-    if !named.is_empty() && wordings.is_empty() {
-        return own;
+    if !named.is_empty() && wordings.is_empty() && named.iter().all(|problem| problem.lead().test.is_none()) {
+        return Lineage { fingerprints: own, ..Lineage::default() };
     }
     let had_it = |finding: &&Finding| finding.failure.former_fingerprints.iter().any(|it| **it == *fingerprint);
     let mut findings = problems.iter().flat_map(|problem| &problem.findings).filter(|it| is_own(it) || had_it(it));
     let twin = findings.find_map(|finding| twins.of(finding));
 
-    let mut covered = own.clone();
+    let (mut covered, mut unlisted, mut at_first) = (own.clone(), BTreeMap::new(), Vec::new());
     for timeline in timelines {
         let named_jobs = archive.store.jobs_formerly_named(&timeline.tip.repo, fingerprint);
         let has_it = |job: &Job, summary: &JobSummary| match named.is_empty() {
@@ -46,12 +47,29 @@ pub fn lineage(
             false => own.iter().any(|it| summary.find(it).is_some()),
         };
         for (job, summary) in (Search { archive, timeline, twin, has_it: &has_it }).first_appearance() {
-            let is_covered =
-                |it: &&String| if named.is_empty() { has_it(&job, &summary) } else { wordings.contains(&***it) };
-            covered.extend(summary.problems.iter().map(|problem| &problem.fingerprint).filter(is_covered).cloned());
+            let is_whole_job = named.is_empty() && has_it(&job, &summary);
+            let is_covered = |it: &str| is_whole_job || own.contains(it) || wordings.contains(it);
+            at_first.extend(summary.problems.iter().filter(|it| is_covered(&it.fingerprint)).cloned());
+            if is_whole_job {
+                let count = unlisted.entry(job.name).or_insert(summary.unlisted);
+                *count = summary.unlisted.min(*count);
+            }
         }
     }
-    covered
+    covered.extend(at_first.iter().map(|problem| problem.fingerprint.clone()));
+    let changed_tests = problems.iter().filter_map(|problem| changed_test(problem, &at_first)).collect();
+    Lineage { fingerprints: covered, unlisted, changed_tests }
+}
+
+/// A fingerprint leaves out a message's numbers, so a waiver holds when they change. The reader must still be told.
+fn changed_test(problem: &Problem, at_first: &[Rc<ProblemSummary>]) -> Option<ChangedTest> {
+    problem.findings.iter().find_map(|finding| {
+        let test = finding.test.as_ref()?.to_string();
+        let first = at_first.iter().find(|it| it.fingerprint == *finding.fingerprint)?;
+        let now = ProblemSummary::of(finding);
+        let is_changed = !is_like(&now, at_first);
+        is_changed.then(|| ChangedTest { test, first_message: first.message.clone(), message: now.message })
+    })
 }
 
 struct Search<'a> {

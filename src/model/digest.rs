@@ -131,6 +131,26 @@ pub struct Waiver {
     /// If it has lapsed though its cause stands: how many problems of the same jobs no waiver covers, and their tests.
     pub uncovered_problems: u64,
     pub uncovered_tests: Vec<String>,
+    /// If it is active: how many problems it covers by their count alone.
+    pub unlisted_problems: u64,
+    /// If it is active: the tests that it covers although they fail with other values than at first.
+    pub changed_tests: Vec<ChangedTest>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ChangedTest {
+    pub test: String,
+    pub first_message: String,
+    pub message: String,
+}
+
+/// What a waiver's fingerprint stands for today.
+#[derive(Debug, Default)]
+pub struct Lineage {
+    pub fingerprints: BTreeSet<String>,
+    /// For a fingerprint of a whole job: by job name, how many problems were not listed in its first run.
+    pub unlisted: BTreeMap<String, u64>,
+    pub changed_tests: Vec<ChangedTest>,
 }
 
 #[derive(Debug, Serialize)]

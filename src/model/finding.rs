@@ -179,7 +179,7 @@ pub struct Failure {
     pub job_id: Option<u64>,
     /// Tells the job from every other in the report, whatever its name.
     pub job_index: usize,
-    /// What release 0.1 called the job's failure, as waivers may still do.
+    /// What release 0.1 may have called the job's failure, as waivers may still do.
     pub former_fingerprints: Vec<Fingerprint>,
     /// Another app's check, so `url` leads to no log.
     pub is_check: bool,

@@ -55,13 +55,13 @@ pub fn conclude(found: Found, runs: &[Run]) -> Report {
 /// One job's problems with their fingerprints, first the one to start with. Every job is judged here, whoever asks.
 pub fn judge(job: &Job, twin: Option<&Evidence>, catalogue: &Catalogue) -> Judgement {
     let mut judgement = classify::job(job, twin, catalogue);
-    identify(&mut judgement.findings, judgement.ranked.as_ref());
+    identify(&mut judgement.findings, judgement.ranked.iter().chain(&judgement.formerly_ranked));
     judgement
 }
 
-fn identify(findings: &mut [Finding], ranked: Option<&Finding>) {
+fn identify<'a>(findings: &mut [Finding], ranked: impl IntoIterator<Item = &'a Finding>) {
     cluster::fingerprint(findings);
-    let former = ranked.map(cluster::former::fingerprints).unwrap_or_default();
+    let former: Vec<_> = ranked.into_iter().flat_map(cluster::former::fingerprints).collect();
     for (rank, finding) in findings.iter_mut().enumerate() {
         (finding.rank, finding.failure.former_fingerprints) = (rank, former.clone());
     }

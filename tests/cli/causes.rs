@@ -20,6 +20,7 @@ struct Answer {
     /// Text that the excerpt holds.
     #[serde(default)]
     shows: Vec<String>,
+    message: Option<String>,
     category: Option<String>,
     action: Option<String>,
     tests: Option<Vec<String>>,
@@ -38,6 +39,7 @@ impl Answer {
             (json!(self.passed), &json!(report["verdict"] == "pass")),
             (json!(self.category), &cluster["category"]),
             (json!(self.action), &cluster["action"]),
+            (json!(self.message), &failure["message"]),
             (json!(self.tests), &failure["tests"]),
             (json!(self.location), &failure["location"]),
             (json!(self.command), &failure["command"]),

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use jiff::civil::Date;
 
 use crate::config;
-use crate::model::{Basis, Cluster, Finding, Problem, Waiver, WaiverStatus};
+use crate::model::{Basis, Cluster, Finding, Lineage, Problem, TestName, Waiver, WaiverStatus};
 
-/// A waiver, with the fingerprints that its own stands for today.
+/// A waiver, with what its fingerprint stands for today.
 pub struct Claim<'a> {
     pub waiver: &'a config::Waiver,
-    pub fingerprints: BTreeSet<String>,
+    pub lineage: Lineage,
 }
 
 impl Claim<'_> {
@@ -19,7 +19,12 @@ impl Claim<'_> {
         let is_outside_history =
             finding.failure.job_id.is_none() || matches!(finding.basis, Basis::Gate | Basis::Cancellation);
         let had_name = || finding.failure.former_fingerprints.iter().any(|former| **former == self.waiver.fingerprint);
-        self.fingerprints.contains(&*finding.fingerprint) || (is_outside_history && had_name())
+        self.lineage.fingerprints.contains(&*finding.fingerprint) || (is_outside_history && had_name())
+    }
+
+    /// Problems that are not listed can only be counted, so they are covered while they are no more than at first.
+    fn covers_unlisted(&self, finding: &Finding) -> bool {
+        self.lineage.unlisted.get(&finding.failure.job).is_some_and(|&at_first| finding.failure.unlisted <= at_first)
     }
 
     fn lists_test(&self, finding: &Finding) -> bool {
@@ -29,78 +34,100 @@ impl Claim<'_> {
 
 /// Release 0.1 named some tests more briefly or in another order, so one name need only have all the other's words.
 fn is_same_test(one: &str, other: &str) -> bool {
-    fn words(name: &str) -> HashSet<&str> {
-        name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
-    }
-    let (one, other) = (words(one), words(other));
+    let [one, other]: [HashSet<&str>; 2] = [one, other].map(|name| TestName::words(name).collect());
     !one.is_empty() && !other.is_empty() && (one.is_subset(&other) || other.is_subset(&one))
 }
 
 /// Which problems of which jobs the waivers cover.
 pub struct Coverage<'a> {
-    /// By `job_index`, each of its problems and whether it is covered.
-    jobs: BTreeMap<usize, Vec<(&'a Finding, bool)>>,
+    /// By `job_index`.
+    jobs: BTreeMap<usize, FailedJob<'a>>,
     today: Date,
+}
+
+#[derive(Default)]
+struct FailedJob<'a> {
+    /// Each of its problems, and whether it is covered.
+    problems: Vec<(&'a Finding, bool)>,
+    is_rest_covered: bool,
 }
 
 impl<'a> Coverage<'a> {
     pub fn of(claims: &[Claim], problems: &'a [Problem], today: Date) -> Self {
-        let mut jobs = BTreeMap::<usize, Vec<(&Finding, bool)>>::new();
+        let mut jobs = BTreeMap::<usize, FailedJob>::new();
         for finding in problems.iter().flat_map(|problem| &problem.findings) {
-            jobs.entry(finding.failure.job_index).or_default().push((finding, false));
+            jobs.entry(finding.failure.job_index).or_default().problems.push((finding, false));
         }
         for claim in claims.iter().filter(|claim| today <= claim.waiver.expires) {
-            for job in jobs.values_mut().filter(|job| job.iter().any(|(finding, _)| claim.names(finding))) {
-                job.iter_mut().for_each(|(it, is_covered)| *is_covered |= claim.names(it) || claim.lists_test(it));
+            for job in jobs.values_mut() {
+                let Some(named) = job.named_by(claim) else { continue };
+                job.is_rest_covered |= claim.covers_unlisted(named);
+                for (finding, is_covered) in &mut job.problems {
+                    *is_covered |= claim.names(finding) || claim.lists_test(finding);
+                }
             }
         }
         Self { jobs, today }
     }
 
     pub fn waives_cluster(&self, cluster: &Cluster) -> bool {
-        cluster.failures.iter().all(|failure| self.jobs.get(&failure.job_index).is_some_and(|job| is_waived(job)))
+        cluster.failures.iter().all(|failure| self.jobs.get(&failure.job_index).is_some_and(FailedJob::is_waived))
     }
 
     pub fn waives_problem(&self, problem: &Problem) -> bool {
         problem.findings.iter().all(|finding| {
             let job = &self.jobs[&finding.failure.job_index];
-            job.iter().any(|&(other, is_covered)| is_covered && std::ptr::eq(other, finding))
+            job.problems.iter().any(|&(other, is_covered)| is_covered && std::ptr::eq(other, finding))
         })
     }
 
     /// A waiver as the digest shows it. It has lapsed if a job with its cause now has another problem too.
     pub fn waiver(&self, claim: &Claim) -> Waiver {
         let config::Waiver { fingerprint, reason, expires, .. } = claim.waiver.clone();
-        let named = |job: &[(&'a Finding, bool)]| job.iter().map(|&(it, _)| it).find(|it| claim.names(it));
-        let jobs: Vec<_> = self.jobs.values().filter(|job| named(job).is_some()).collect();
+        let jobs: Vec<_> = self.jobs.values().filter(|job| job.named_by(claim).is_some()).collect();
         let status = match () {
             () if self.today > expires => WaiverStatus::Expired,
-            () if !jobs.is_empty() && jobs.iter().all(|job| is_waived(job)) => WaiverStatus::Active,
+            () if !jobs.is_empty() && jobs.iter().all(|job| job.is_waived()) => WaiverStatus::Active,
             () => WaiverStatus::Lapsed,
         };
+        let is_active = status == WaiverStatus::Active;
         let lapsed = jobs.iter().filter(|_| status == WaiverStatus::Lapsed);
         let others: BTreeMap<_, _> =
-            lapsed.clone().flat_map(|job| uncovered(job)).map(|it| (&it.fingerprint, it)).collect();
+            lapsed.clone().flat_map(|job| job.uncovered()).map(|it| (&it.fingerprint, it)).collect();
         let tests: BTreeSet<String> = others.values().filter_map(|it| Some(it.test.as_ref()?.to_string())).collect();
+        let rest = lapsed.filter(|job| !job.is_rest_covered).map(|job| job.unlisted()).max().unwrap_or(0);
         Waiver {
             fingerprint,
             reason,
             expires,
             status,
-            cause: jobs.first().and_then(|job| named(job)).map(|finding| finding.title.clone()),
-            uncovered_problems: others.len() as u64 + lapsed.map(|job| job[0].0.failure.unlisted).max().unwrap_or(0),
+            cause: jobs.first().and_then(|job| job.named_by(claim)).map(|finding| finding.title.clone()),
+            uncovered_problems: others.len() as u64 + rest,
             uncovered_tests: tests.into_iter().collect(),
+            unlisted_problems: jobs.iter().filter(|_| is_active).map(|job| job.unlisted()).max().unwrap_or(0),
+            changed_tests: if is_active { claim.lineage.changed_tests.clone() } else { Vec::new() },
         }
     }
 }
 
-fn uncovered<'a>(job: &[(&'a Finding, bool)]) -> impl Iterator<Item = &'a Finding> {
-    job.iter().filter(|(finding, is_covered)| !is_covered && finding.basis != Basis::Aftermath).map(|&(it, _)| it)
-}
+impl<'a> FailedJob<'a> {
+    fn named_by(&self, claim: &Claim) -> Option<&'a Finding> {
+        self.problems.iter().map(|&(it, _)| it).find(|it| claim.names(it))
+    }
 
-fn is_waived(job: &[(&Finding, bool)]) -> bool {
-    let is_whole = job.iter().all(|(finding, _)| finding.failure.unlisted == 0);
-    is_whole && job.iter().any(|&(_, is_covered)| is_covered) && uncovered(job).next().is_none()
+    fn unlisted(&self) -> u64 {
+        self.problems.iter().map(|(it, _)| it.failure.unlisted).max().unwrap_or(0)
+    }
+
+    fn uncovered(&self) -> impl Iterator<Item = &'a Finding> {
+        self.problems.iter().filter(|(it, is_covered)| !is_covered && it.basis != Basis::Aftermath).map(|&(it, _)| it)
+    }
+
+    fn is_waived(&self) -> bool {
+        (self.unlisted() == 0 || self.is_rest_covered)
+            && self.problems.iter().any(|&(_, is_covered)| is_covered)
+            && self.uncovered().next().is_none()
+    }
 }
 
 #[cfg(test)]

@@ -179,9 +179,23 @@ pub fn waivers(digest: &Digest) -> Option<Table> {
             }
             WaiverStatus::Lapsed => "lapsed: its cause is gone or has changed".to_owned(),
         };
-        vec![plain(&waiver.reason), plain(&waiver.fingerprint), plain(status)]
+        vec![plain(reason(waiver)), plain(&waiver.fingerprint), plain(status)]
     };
     table("Waivers", &["Reason", "Fingerprint", "Status"], digest.waivers.iter().map(row).collect())
+}
+
+/// A waiver's reason, and what it covers that its author may not have seen.
+fn reason(waiver: &Waiver) -> String {
+    let change = |ChangedTest { test, message, first_message }: &ChangedTest| {
+        format!("{test} now fails with \"{message}\", and at first with \"{first_message}\"")
+    };
+    let mut parts = vec![waiver.reason.clone()];
+    parts.extend(waiver.changed_tests.iter().take(TESTS_NAMED).map(change));
+    let more = waiver.changed_tests.len().saturating_sub(TESTS_NAMED);
+    parts.extend((more > 0).then(|| format!("other values in {} too", counted(more, "more test"))));
+    let unlisted = waiver.unlisted_problems as usize;
+    parts.extend((unlisted > 0).then(|| format!("covers {} by count alone", counted(unlisted, "unlisted problem"))));
+    parts.join(" · ")
 }
 
 pub fn deadlines(digest: &Digest) -> Option<Table> {

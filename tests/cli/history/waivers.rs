@@ -116,6 +116,75 @@ fn a_fingerprint_of_release_0_1_holds_on_an_empty_store_for_what_its_jobs_had_at
     }
 }
 
+/// The outcome under a waiver when one job has printed each of these in turn.
+#[track_caller]
+fn after(outputs: &[&str], fingerprint: &str) -> String {
+    let server = Scenario::of((1..).zip(outputs).map(|(id, it)| Run::new(id, [Job::failed("build", it)]))).start();
+    outcome(&server.sandbox(), &waiver(&json!(fingerprint), FAR_OFF))
+}
+
+#[test]
+fn a_fingerprint_of_release_0_1_holds_where_another_line_is_now_blamed() {
+    // That release blamed the missing results, and the failed task.
+    const RESULTS: &str = "Failed to load test output Error: ENOENT: no such file or directory, open 'jar.json'";
+    let task = |reason: &str| {
+        format!(
+            "> Task :jar:audit FAILED\nFAILURE: Build failed with an exception.\n\n* What went wrong:\n\
+             Execution failed for task ':jar:audit'.\n> /home/runner/work/shop/shop/jar/build.gradle\n  {reason}\n\n\
+             BUILD FAILED in 4s"
+        )
+    };
+    let no_tests = format!("No tests found, exiting with code 1\n{RESULTS}");
+    for (fingerprint, first, other) in [
+        ("e8103888ec66", no_tests, format!("{RING}\n{RESULTS}")),
+        ("4db4bc9ea1eb", task("Libraries to move: lid"), task("Plugins to drop: seal")),
+    ] {
+        assert_eq!(after(&[&first, &first], fingerprint), "go active");
+        assert_eq!(after(&[&first, &other], fingerprint), "no-go lapsed", "the old line is still in the log");
+    }
+}
+
+#[test]
+fn a_fingerprint_of_release_0_1_covers_no_job_in_which_its_line_is_only_noise() {
+    const NOISE: &str = "the spool of the ledger failed to rewind";
+    assert_eq!(after(&[NOISE], "3b61e78088eb"), "go active");
+    assert_eq!(after(&[&format!("{NOISE}\n{RING}")], "3b61e78088eb"), "no-go lapsed");
+}
+
+#[test]
+fn a_fingerprint_of_release_0_1_covers_as_many_unlisted_problems_as_at_first() {
+    let errors = |count| {
+        let more = (1..count).map(|line| format!("\nsrc/lid.c:{line}:1: error: unknown type name 'seal'"));
+        RING.to_owned() + &more.collect::<String>()
+    };
+    let shown = |now| {
+        let runs =
+            [Run::new(1, [Job::failed("build", &errors(520))]), Run::new(2, [Job::failed("build", &errors(now))])];
+        let server = Scenario::of(runs).start();
+        let digest = with_config(&server.sandbox(), &waiver(&json!("524af4be9051"), FAR_OFF));
+        rows(&json!([digest]), &["/decision", "/waivers/0/unlisted_problems", "/waivers/0/uncovered_problems"])
+    };
+    assert_eq!(shown(520), ["go 20 0"]);
+    assert_eq!(shown(521), ["no-go 0 21"]);
+}
+
+#[test]
+fn the_digest_says_when_a_waived_test_fails_with_other_values() {
+    let (server, sandbox, fingerprint) = failing([failing_tests("test", &[UPLOAD])]);
+    let config = waiver(&fingerprint, FAR_OFF);
+    assert_eq!(with_config(&sandbox, &config)["waivers"][0]["changed_tests"], json!([]));
+    let other = failing_tests("test", &[(UPLOAD.0, "AssertionError: assert 0 == 8192")]);
+    server.with(|scenario| scenario.runs.push(Run::new(2, [other])));
+    let shown = &with_config(&sandbox, &config)["waivers"][0];
+    assert_eq!(shown["status"], "active");
+    assert_eq!(
+        rows(&shown["changed_tests"], &["/first_message", "/message"]),
+        ["AssertionError: assert 4096 == 8192 AssertionError: assert 0 == 8192"]
+    );
+    let page = sandbox.run(&[&DIGEST[..], &["--config", "config.toml", "--format", "markdown"]].concat());
+    assert_has(page.stdout, &["now fails with", "and at first with"]);
+}
+
 #[test]
 fn a_waiver_does_not_validate_the_jobs_that_its_cause_kept_from_running() {
     let (_server, sandbox, fingerprint) = failing([Job::broken("build"), Job::ended("smoke", "skipped")]);
