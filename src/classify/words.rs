@@ -1,5 +1,7 @@
 //! The plain English by which a line is read when no pattern knows it.
 
+use std::sync::OnceLock;
+
 use crate::model::Category;
 
 /// Words that are sought whole and in lower case.
@@ -7,6 +9,8 @@ pub struct Words {
     spaced: &'static str,
     /// A bit for the outline of each word. Nearly every question ends here.
     outlines: [u32; 64],
+    /// By length, since most comparisons end there.
+    sorted: OnceLock<Vec<&'static str>>,
 }
 
 /// The first and last letters and the length, as an entry and a bit of `outlines`.
@@ -24,15 +28,25 @@ const fn list(spaced: &'static str) -> Words {
         }
         end += 1;
     }
-    Words { spaced, outlines }
+    Words { spaced, outlines, sorted: OnceLock::new() }
 }
 
 impl Words {
+    #[inline]
     pub fn has(&self, word: &str) -> bool {
         let (Some(first), Some(last)) = (word.bytes().next(), word.bytes().next_back()) else { return false };
         let (entry, bit) = outline(first, last, word.len());
-        self.outlines[entry] & bit != 0
-            && self.spaced.as_bytes().split(|&byte| byte == b' ').any(|it| it == word.as_bytes())
+        self.outlines[entry] & bit != 0 && self.lists(word)
+    }
+
+    fn lists(&self, word: &str) -> bool {
+        let sorted = self.sorted.get_or_init(|| {
+            let mut list: Vec<&str> = self.spaced.split(' ').collect();
+            list.sort_by_key(|word| word.len());
+            list
+        });
+        let same_length = sorted[sorted.partition_point(|known| known.len() < word.len())..].iter();
+        same_length.take_while(|known| known.len() == word.len()).any(|known| known.bytes().eq(word.bytes()))
     }
 }
 

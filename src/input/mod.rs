@@ -1,6 +1,7 @@
 //! Turns each kind of local file or paste into runs, telling the kinds apart by their content.
 
 mod archive;
+mod chunks;
 mod folder;
 mod gh_log;
 mod junit;

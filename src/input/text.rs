@@ -1,10 +1,12 @@
 //! Reads one stream of text: decides from its start what it is, and passes it on in bounded memory.
 
-use std::io::{self, Cursor, ErrorKind, Read};
+use std::io::{self, Cursor, Read};
+use std::mem::swap;
 
 use anyhow::{bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::chunks::LaterChunks;
 use super::limits::{self, Gunzip};
 use super::{STANDARD_INPUT, gh_log, junit, layout, page, workflow};
 use crate::log::{Scanner, Sieve};
@@ -12,8 +14,6 @@ use crate::model::{Gap, Job, Run};
 use crate::workflow::{is_action_metadata, looks_like_workflow};
 
 const CHUNK_BYTES: usize = 256 << 10;
-/// Large enough for the scanner to share among threads.
-const LATER_CHUNK_BYTES: usize = 2 << 20;
 /// How much of the start decides whether a file is binary.
 const SAMPLE_BYTES: usize = 8 << 10;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -44,7 +44,7 @@ pub fn read(source: impl Read, file: &str, sieve: &Sieve) -> anyhow::Result<Run>
     }
     if let Some(form) = gh_log::Form::of(&text.chunk) {
         let mut jobs = gh_log::Jobs::new(form, file, sieve);
-        let cut = text.drain(|chunk| jobs.feed(chunk))?;
+        let cut = text.drain_ahead(|chunk| jobs.feed(chunk))?;
         let mut run = jobs.finish()?;
         run.gaps.extend(cut.map(|error| cut_short(file, &error)));
         return Ok(run);
@@ -132,25 +132,33 @@ impl<'a> Text<'a> {
     }
 
     /// Passes on every chunk. Damage ends the text early and is returned; only a limit is an error.
-    pub fn drain(mut self, mut take: impl FnMut(&[u8])) -> io::Result<Option<io::Error>> {
-        take(&self.chunk);
-        let mut total = self.chunk.len() as u64;
-        let has_more = self.chunk.len() == CHUNK_BYTES;
-        self.chunk = if has_more { vec![0; LATER_CHUNK_BYTES] } else { Vec::new() };
-        while has_more && self.cut.is_none() {
-            match self.rest.read(&mut self.chunk) {
-                Ok(0) => break,
-                Ok(count) => {
-                    total += count as u64;
-                    limits::check_log_size(total)?;
-                    take(&self.chunk[..count]);
-                }
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) if error.kind() == ErrorKind::FileTooLarge => return Err(error),
-                Err(error) => self.cut = Some(error),
-            }
+    pub fn drain(self, mut take: impl FnMut(&[u8])) -> io::Result<Option<io::Error>> {
+        let (mut chunk, mut later) = self.into_chunks();
+        while !chunk.is_empty() {
+            take(&chunk);
+            later.read(&mut chunk)?;
         }
-        Ok(self.cut)
+        Ok(later.cut)
+    }
+
+    /// The same, with each chunk taken on another thread while the next is read or unpacked.
+    pub fn drain_ahead(self, mut take: impl FnMut(&[u8]) + Send) -> io::Result<Option<io::Error>> {
+        let ((mut chunk, mut later), mut next) = (self.into_chunks(), Vec::new());
+        while !later.has_ended {
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| take(&chunk));
+                later.read(&mut next)
+            })?;
+            swap(&mut chunk, &mut next);
+        }
+        take(&chunk);
+        Ok(later.cut)
+    }
+
+    fn into_chunks(self) -> (Vec<u8>, LaterChunks<'a>) {
+        let Self { chunk, rest, cut } = self;
+        let has_ended = chunk.len() < CHUNK_BYTES || cut.is_some();
+        (chunk, LaterChunks { source: rest, bytes: CHUNK_BYTES as u64, has_ended, cut })
     }
 
     fn into_reader(self) -> impl Read {
@@ -176,7 +184,7 @@ impl<'a> Text<'a> {
     pub fn into_job(self, file: &str, sieve: &Sieve) -> anyhow::Result<Run> {
         self.check()?;
         let mut scanner = Scanner::new(sieve);
-        let cut = self.drain(|chunk| scanner.feed(chunk))?;
+        let cut = self.drain_ahead(|chunk| scanner.feed(chunk))?;
         let job = Job {
             name: layout::job_name(file).to_owned(),
             file: Some(file.to_owned()),

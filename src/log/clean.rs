@@ -9,7 +9,9 @@ const BOM: &[u8] = "\u{feff}".as_bytes();
 const GITHUB_FRACTION: usize = ".1234567".len();
 /// A copy from a web page has these for spaces.
 const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
-const ESCAPE: u8 = 0x1b;
+pub const ESCAPE: u8 = 0x1b;
+/// How many bytes are tested at once.
+pub const BLOCK: usize = 16;
 
 /// A time to the second, as written. Few are ever needed, so it is parsed only on demand.
 #[derive(Clone, Copy)]
@@ -57,46 +59,42 @@ pub fn visible(raw: &[u8]) -> Cow<'_, [u8]> {
         return raw.into();
     }
     let mut shown = Vec::with_capacity(raw.len());
-    append_visible(raw, &mut shown);
-    shown.into()
-}
-
-/// The same, put at the end of `out`.
-pub fn append_visible(raw: &[u8], out: &mut Vec<u8>) {
-    let raw = raw.trim_ascii_end();
-    let (before, mut end) = (out.len(), raw.len());
+    let mut end = raw.len();
     for start in memchr::memrchr_iter(b'\r', raw).map(|at| at + 1).chain([0]) {
-        strip_controls(&raw[start..end], out);
-        out.truncate(before + out[before..].trim_ascii_end().len());
-        if out.len() > before {
+        strip_controls(&raw[start..end], &mut shown);
+        shown.truncate(shown.trim_ascii_end().len());
+        if !shown.is_empty() {
             break;
         }
         end = start.saturating_sub(1);
     }
+    shown.into()
 }
 
 pub fn visible_text(raw: &str) -> String {
     String::from_utf8_lossy(&visible(raw.as_bytes())).into_owned()
 }
 
-/// How many bytes come before the first that may not stand for itself. A line break is such a byte.
+/// A bit for each byte that may not stand for itself. A line break is such a byte.
 #[inline]
-pub fn plain_length(text: &[u8]) -> usize {
-    let specials = |block: &[u8; 16]| {
-        let bytes = u8x16::from(*block);
-        let is = |byte| bytes.simd_eq(u8x16::splat(byte));
-        let is_control = bytes.min(u8x16::splat(b' ' - 1)).simd_eq(bytes) ^ is(b'\t');
-        (is_control | is(b'^') | is(NO_BREAK_SPACE[0])).to_bitmask()
-    };
+pub fn specials(block: &[u8; BLOCK]) -> u32 {
+    let bytes = u8x16::from(*block);
+    let is = |byte| bytes.simd_eq(u8x16::splat(byte));
+    let is_control = bytes.min(u8x16::splat(b' ' - 1)).simd_eq(bytes) ^ is(b'\t');
+    (is_control | is(b'^') | is(NO_BREAK_SPACE[0])).to_bitmask()
+}
+
+/// How many bytes come before the first special one.
+fn plain_length(text: &[u8]) -> usize {
     let (blocks, rest) = text.as_chunks();
     for (index, block) in blocks.iter().enumerate() {
         if let found @ 1.. = specials(block) {
-            return 16 * index + found.trailing_zeros() as usize;
+            return BLOCK * index + found.trailing_zeros() as usize;
         }
     }
-    let mut padded = [0; 16];
+    let mut padded = [0; BLOCK];
     padded[..rest.len()].copy_from_slice(rest);
-    16 * blocks.len() + specials(&padded).trailing_zeros() as usize
+    BLOCK * blocks.len() + specials(&padded).trailing_zeros() as usize
 }
 
 fn strip_controls(mut rest: &[u8], out: &mut Vec<u8>) {

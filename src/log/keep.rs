@@ -23,8 +23,8 @@ struct Passage {
 }
 
 impl Passage {
-    fn push(&mut self, line: &Recent) {
-        self.text.extend_from_slice(&line.text);
+    fn push(&mut self, line: Recent) {
+        self.text.extend_from_slice(line.text);
         self.lines.push((line.position, self.text.len()));
     }
 
@@ -81,7 +81,7 @@ impl Default for Keeper {
 }
 
 impl Keeper {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, number: u64, mark: Mark, text: &[u8], interest: Interest) {
         self.tail.push(number, mark, text);
         if mark != Mark::Output || interest != Interest::None || self.open.1 > 0 {
@@ -121,7 +121,7 @@ impl Keeper {
         if self.repeats.len() == SHAPES {
             self.repeats.clear();
         }
-        let seen = self.repeats.entry(shape_of(&line.text)).or_default();
+        let seen = self.repeats.entry(shape_of(line.text)).or_default();
         *seen = seen.saturating_add(1);
         (*seen <= REPEATS).then_some(pool)
     }

@@ -6,6 +6,7 @@ mod finder;
 pub mod gitlab;
 mod headings;
 mod keep;
+mod plain;
 #[cfg(test)]
 mod properties;
 mod scanner;

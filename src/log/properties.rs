@@ -7,14 +7,19 @@ use proptest::test_runner::RngSeed;
 use super::{Evidence, Finder, Interest, Scanner, Sieve};
 
 #[rustfmt::skip]
-const PIECES: [&str; 20] = [
+const PIECES: [&str; 26] = [
     "\n", "\n", "\n", "\r\n", "\r", "2025-03-01T10:00:00.0000000Z ", "##[group]Run ", "##[endgroup]", "##[error]",
     "Process completed with exit code 1.", "error: ", "Run ", "  ", "\x1b[31m", "^[[0m", "\0", "漢é", "\u{feff}",
-    "travis_time:start", "section_start:1:step_script\r",
+    "travis_time:start", "section_start:1:step_script\r", "\n2025-03-01T10:00:01.0000000Z ", "01O ", "\x1b[", "\x1b[?25l",
+    "\u{a0}", "\t",
 ];
 
+fn sieve() -> Sieve {
+    Sieve::new([("error", Interest::High)], Default::default(), String::new())
+}
+
 fn scan(chunks: &[&[u8]]) -> Evidence {
-    let sieve = Sieve::new([("error", Interest::High)], Default::default(), String::new());
+    let sieve = sieve();
     let mut scanner = Scanner::new(&sieve);
     chunks.iter().for_each(|chunk| scanner.feed(chunk));
     scanner.finish()
@@ -50,6 +55,14 @@ proptest! {
         prop_assert_eq!(&scan(&bytes.chunks(size).collect::<Vec<_>>()), &whole);
         let (head, tail) = bytes.split_at(cut.index(bytes.len() + 1));
         prop_assert_eq!(&scan(&[head, b"", tail]), &whole);
+    }
+
+    #[test]
+    fn the_short_cut_for_usual_lines_changes_nothing(log in log()) {
+        let sieve = sieve();
+        let mut scanner = Scanner::new(&sieve);
+        (1..).zip(log.split('\n')).for_each(|(number, line)| scanner.line(number, None, line.as_bytes()));
+        prop_assert_eq!(scan(&[log.as_bytes()]), scanner.finish());
     }
 
     #[test]

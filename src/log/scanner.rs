@@ -4,14 +4,13 @@ use std::mem::swap;
 
 use rayon::prelude::*;
 
-use super::sifted::Batch;
+use super::sifted::{Batch, pieces};
 use super::split::Splitter;
 use super::steps::Steps;
 use super::{Evidence, Sieve};
 
 /// A smaller chunk is read sooner than another thread can wake.
 const MIN_PARALLEL_BYTES: usize = 512 << 10;
-const BATCH_BYTES: usize = 16 << 10;
 /// How many are sifted at once. It bounds the memory that very short lines take while they wait to be read.
 const BATCHES: usize = 8;
 
@@ -22,14 +21,15 @@ pub struct Scanner<'a> {
     /// How many lines have been read.
     number: u64,
     steps: Steps<'a>,
-    sifting: [Batch; BATCHES],
-    reading: [Batch; BATCHES],
+    sifting: Vec<Batch>,
+    /// Only for work in parallel.
+    reading: Vec<Batch>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(sieve: &'a Sieve) -> Self {
-        let (splitter, sifting, reading) = Default::default();
-        Self { sieve, splitter, number: 0, steps: Steps::new(sieve), sifting, reading }
+        let (splitter, sifting) = (Splitter::default(), vec![Batch::default()]);
+        Self { sieve, splitter, number: 0, steps: Steps::new(sieve), sifting, reading: Vec::new() }
     }
 
     /// Takes the next bytes; a chunk may end anywhere.
@@ -54,28 +54,30 @@ impl<'a> Scanner<'a> {
 
     fn read_one(&mut self, number: u64, line: &[u8]) {
         self.sifting[0].sift(line, self.sieve);
-        self.sifting[0].lines().for_each(|(_, line)| self.steps.read(number, &line));
+        self.steps.read(self.sifting[0].lines(line).map(|(_, line)| (number, line)));
         self.number = number;
     }
 
     fn read(&mut self, lines: &[u8]) {
         self.sifting[0].sift(lines, self.sieve);
-        read_in_order(&self.sifting[..1], &mut self.number, &mut self.steps);
+        read_in_order(&self.sifting, &[lines], &mut self.number, &mut self.steps);
     }
 
     /// Only sifting can be shared out, so each round sifts some batches while those of the last are read in order.
     fn read_in_parallel(&mut self, whole: &[u8]) {
         let Self { sieve, number, steps, sifting, reading, .. } = self;
+        sifting.resize_with(BATCHES, Batch::default);
+        reading.resize_with(BATCHES, Batch::default);
         let pieces: Vec<&[u8]> = pieces(whole).collect();
-        let mut waiting = 0;
+        let mut waiting = &pieces[..0];
         for round in pieces.chunks(BATCHES).chain([&pieces[..0]]) {
             let sift = |(batch, piece): (&mut Batch, &&[u8])| batch.sift(piece, sieve);
             rayon::join(
-                || read_in_order(&reading[..waiting], number, steps),
+                || read_in_order(reading, waiting, number, steps),
                 || sifting.par_iter_mut().zip(round).with_max_len(1).for_each(sift),
             );
             swap(sifting, reading);
-            waiting = round.len();
+            waiting = round;
         }
     }
 
@@ -91,18 +93,10 @@ impl<'a> Scanner<'a> {
     }
 }
 
-fn read_in_order(batches: &[Batch], number: &mut u64, steps: &mut Steps) {
-    for batch in batches {
-        batch.lines().for_each(|(index, line)| steps.read(*number + u64::from(index) + 1, &line));
+fn read_in_order(batches: &[Batch], sources: &[&[u8]], number: &mut u64, steps: &mut Steps) {
+    for (batch, source) in batches.iter().zip(sources) {
+        let first = *number + 1;
+        steps.read(batch.lines(source).map(|(index, line)| (first + u64::from(index), line)));
         *number += u64::from(batch.length);
     }
-}
-
-/// Cuts whole lines into pieces of whole lines, each of at least `BATCH_BYTES` but for the last.
-fn pieces(mut lines: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let line_break = lines.get(BATCH_BYTES..).and_then(|rest| memchr::memchr(b'\n', rest));
-        let end = line_break.map_or(lines.len(), |at| BATCH_BYTES + at + 1);
-        lines.split_off(..end).filter(|piece| !piece.is_empty())
-    })
 }

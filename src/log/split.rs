@@ -5,6 +5,7 @@ use std::mem::take;
 
 /// How much of each end of a raw line is held. The end matters because a progress bar leaves its result there.
 const END_BYTES: usize = 8 * 1024;
+pub const LINE_BYTES: usize = 2 * END_BYTES;
 
 #[derive(Default)]
 pub struct Splitter {
@@ -21,7 +22,7 @@ impl Splitter {
             };
             let piece = &chunk[..end];
             chunk = &chunk[end + 1..];
-            if self.unfinished.is_empty() && piece.len() <= 2 * END_BYTES {
+            if self.unfinished.is_empty() && piece.len() <= LINE_BYTES {
                 return Some(piece.into());
             }
             self.hold(piece);
@@ -43,7 +44,7 @@ impl Splitter {
 
     fn hold(&mut self, piece: &[u8]) {
         self.unfinished.extend_from_slice(piece);
-        if self.unfinished.len() > 2 * END_BYTES {
+        if self.unfinished.len() > LINE_BYTES {
             self.unfinished.drain(END_BYTES..self.unfinished.len() - END_BYTES);
         }
     }
@@ -51,9 +52,14 @@ impl Splitter {
 
 /// As much of a whole line as a `Splitter` gives.
 pub fn held(line: &[u8]) -> Cow<'_, [u8]> {
-    if line.len() <= 2 * END_BYTES {
+    if line.len() <= LINE_BYTES {
         line.into()
     } else {
         [&line[..END_BYTES], &line[line.len() - END_BYTES..]].concat().into()
     }
+}
+
+/// As much of a line's start as is held however it arrives.
+pub fn held_start(line: &[u8]) -> &[u8] {
+    if line.len() < LINE_BYTES { line } else { &line[..END_BYTES] }
 }

@@ -2,11 +2,12 @@
 
 use std::mem::take;
 
-use super::clean::Stamp;
+use super::clean::{self, Stamp};
 use super::gitlab;
 use super::keep::Keeper;
 use super::setup::SetUp;
 use super::sifted::Sifted;
+use super::split;
 use super::structure::{self, Echo, Meaning};
 use super::tail::shortened;
 use super::{Dialect, Evidence, Interest, Line, LoggedAnnotation, Mark, Sieve, Step, StepKind, Unkept};
@@ -60,31 +61,42 @@ impl<'a> Steps<'a> {
         }
     }
 
-    #[inline]
-    pub fn read(&mut self, number: u64, line: &Sifted) {
-        // Nearly every line of a long log is a step's own output, and is spared the other questions.
-        let is_amid_output = self.step.kind != StepKind::Opening && self.undecided.is_none() && self.echo.is_none();
-        if let (Some(stamp), Some(last), Dialect::Actions) = (line.stamp, &mut self.stamp, self.evidence.dialect)
-            && is_amid_output
-            && structure::actions(line.text).is_output()
-        {
-            (*last, self.last_mark) = (*stamp, Mark::Output);
-            self.keeper.push(number, Mark::Output, line.text, line.interest);
-            return self.collector.read(&self.keeper.tail, line.cues);
+    pub fn read<'l>(&mut self, lines: impl Iterator<Item = (u64, Sifted<'l>)>) {
+        // Nearly every line of a long log is a step's own output, and is spared the other questions, even its time.
+        let (mut is_amid_output, mut latest) = (self.is_amid_output(), None);
+        for (number, line) in lines {
+            if is_amid_output && line.is_stamped && structure::actions(line.text).is_output() {
+                latest = Some(line.written);
+                self.keeper.push(number, Mark::Output, line.text, line.interest);
+                self.collector.read(&self.keeper.tail, line.cues);
+            } else {
+                self.note_output(latest.take());
+                self.read_any(number, line);
+                is_amid_output = self.is_amid_output();
+            }
         }
-        self.read_any(number, line);
+        self.note_output(latest);
+    }
+
+    fn is_amid_output(&self) -> bool {
+        let has_begun = self.step.kind != StepKind::Opening && self.stamp.is_some();
+        has_begun && self.evidence.dialect == Dialect::Actions && self.undecided.is_none() && self.echo.is_none()
+    }
+
+    fn note_output(&mut self, latest: Option<&[u8]>) {
+        if let Some(written) = latest {
+            (self.stamp, self.last_mark) = (clean::split_stamp(written).0, Mark::Output);
+        }
     }
 
     #[inline(never)]
-    fn read_any(&mut self, number: u64, line: &Sifted) {
-        let Sifted { stamp, raw, text, .. } = *line;
+    fn read_any(&mut self, number: u64, line: Sifted) {
+        let ((stamp, raw), text) = (clean::split_stamp(split::held_start(line.written)), line.text);
         if self.stamp.is_none() {
-            self.step.began = stamp.copied().and_then(Stamp::time);
+            self.step.began = stamp.and_then(Stamp::time);
         }
         let continues = stamp.is_none() && self.stamp.is_some();
-        if let Some(stamp) = stamp {
-            self.stamp = Some(*stamp);
-        }
+        self.stamp = stamp.or(self.stamp);
         self.note_setting(raw, text, stamp.is_some());
         if let Some((number, heading)) = self.undecided.take() {
             self.decide(number, &heading, raw, text);

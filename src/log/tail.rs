@@ -23,53 +23,66 @@ impl Position {
     }
 }
 
-#[derive(Default)]
-pub struct Recent {
+#[derive(Clone, Copy)]
+pub struct Recent<'a> {
     pub position: Position,
-    pub text: Vec<u8>,
+    pub text: &'a [u8],
 }
 
-impl Recent {
-    pub fn to_line(&self) -> Line {
-        self.position.line(&self.text)
+impl Recent<'_> {
+    pub fn to_line(self) -> Line {
+        self.position.line(self.text)
     }
+}
+
+struct Entry {
+    number: u64,
+    mark: Mark,
+    /// Where its text ends, and the next one's starts.
+    end: u32,
 }
 
 #[derive(Default)]
 pub struct Tail {
-    ring: Vec<Recent>,
+    entries: Vec<Entry>,
+    text: Vec<u8>,
     /// How many lines there have been.
     pub length: u64,
 }
 
 impl Tail {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, number: u64, mark: Mark, text: &[u8]) {
-        if self.ring.len() < LINES {
-            self.ring.push(Recent::default());
+        if self.entries.len() == 2 * LINES {
+            self.drop_oldest(LINES);
         }
-        let recent = &mut self.ring[slot(self.length)];
-        recent.position = Position { number, ordinal: self.length, mark };
-        recent.text.clear();
         match ends(text) {
-            None => recent.text.extend_from_slice(text),
-            Some(ends) => recent.text.extend(ends.concat()),
+            None => self.text.extend_from_slice(text),
+            Some(ends) => self.text.extend(ends.concat()),
         }
+        self.entries.push(Entry { number, mark, end: self.text.len() as u32 });
         self.length += 1;
     }
 
-    /// The line with this ordinal in the step, which must be a recent one.
-    pub fn at(&self, ordinal: u64) -> &Recent {
-        &self.ring[slot(ordinal)]
+    #[cold]
+    fn drop_oldest(&mut self, count: usize) {
+        let bytes = self.entries[count - 1].end;
+        self.text.drain(..bytes as usize);
+        self.entries.drain(..count);
+        self.entries.iter_mut().for_each(|entry| entry.end -= bytes);
     }
 
-    pub fn newest_first(&self) -> impl Iterator<Item = &Recent> {
+    /// The line with this ordinal in the step, which must be a recent one.
+    pub fn at(&self, ordinal: u64) -> Recent<'_> {
+        let index = self.entries.len() - (self.length - ordinal) as usize;
+        let start = index.checked_sub(1).map_or(0, |before| self.entries[before].end);
+        let Entry { number, mark, end } = self.entries[index];
+        Recent { position: Position { number, ordinal, mark }, text: &self.text[start as usize..end as usize] }
+    }
+
+    pub fn newest_first(&self) -> impl Iterator<Item = Recent<'_>> {
         (0..self.length).rev().take(LINES).map(|ordinal| self.at(ordinal))
     }
-}
-
-fn slot(ordinal: u64) -> usize {
-    (ordinal % LINES as u64) as usize
 }
 
 /// The two ends of an over-long text, each with its margin. Most such lines are never kept, so masking them waits.

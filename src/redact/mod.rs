@@ -17,6 +17,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use rayon::prelude::*;
+
 use escapes::Unescaped;
 use rules::RULES;
 
@@ -26,6 +28,8 @@ const MASK: &str = "***";
 const MIN_OWN_TOKEN: usize = 20;
 /// Enough for an encoded address inside JSON inside JSON.
 const MAX_ESCAPE_DEPTH: usize = 3;
+/// Fewer are masked sooner than another thread can wake.
+const MIN_PARALLEL_LINES: usize = 1000;
 
 type Span = Range<usize>;
 
@@ -65,8 +69,11 @@ fn in_text(text: &str, depth: usize) -> Vec<Span> {
 fn in_lines(lines: &[&str], depth: usize) -> Vec<(usize, Span)> {
     let mut found = key_block::find(lines);
     found.extend(assignment::on_next_line(lines));
-    for (index, line) in lines.iter().enumerate() {
-        found.extend(in_line(line, depth).into_iter().map(|span| (index, span)));
+    let of_line = |(index, line): (usize, &&str)| in_line(line, depth).into_iter().map(move |span| (index, span));
+    if lines.len() < MIN_PARALLEL_LINES {
+        found.extend(lines.iter().enumerate().flat_map(of_line));
+    } else {
+        found.par_extend(lines.par_iter().enumerate().flat_map_iter(of_line));
     }
     found.sort_by_key(|(index, _)| *index);
     found

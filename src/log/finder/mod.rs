@@ -44,7 +44,8 @@ impl<const STRIDE: usize> Finder<STRIDE> {
     pub fn each_in(&self, lower_case: &[u8], mut found: impl FnMut(usize, usize)) {
         let mut confirm = |word: usize, start: Option<usize>| {
             let expected = &self.text[self.starts[word] as usize..self.starts[word + 1] as usize];
-            let start = start.filter(|&start| lower_case.get(start..start + expected.len()) == Some(expected));
+            let start = start
+                .filter(|&start| lower_case.get(start..start + expected.len()).is_some_and(|it| is_same(it, expected)));
             start.inspect(|&start| found(word, start)).is_some()
         };
         self.long.candidates(lower_case, &mut confirm);
@@ -100,6 +101,17 @@ impl Index {
             next = piece.older;
         }
         are_all_there
+    }
+}
+
+/// Most words are short, and most that are not there differ at an end. Either is told sooner than `==` is called.
+#[inline]
+fn is_same(text: &[u8], word: &[u8]) -> bool {
+    match (text.first_chunk::<4>(), word.len()) {
+        (None, _) => text.first_chunk::<3>() == word.first_chunk(),
+        (first, length) => {
+            first == word.first_chunk() && text.last_chunk::<4>() == word.last_chunk() && (length <= 8 || text == word)
+        }
     }
 }
 

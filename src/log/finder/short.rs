@@ -8,7 +8,7 @@ use super::{Confirm, Index, hash};
 
 const TRIPLE: usize = 3;
 const LANES: usize = 4;
-const TABLE_BITS: u32 = 12;
+const TABLE_BITS: u32 = 13;
 /// How many of a word's last bytes each bucket knows it by. The first three are for words that have no more.
 const ENDINGS: [usize; 8] = [3, 4, 5, 6, 6, 6, 6, 6];
 /// The bits of the lanes in which a bucket's words are too short to have a triple.

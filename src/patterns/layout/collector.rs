@@ -69,12 +69,14 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn read_line(&mut self, line: &Recent, tail: &Tail, cues: &[CueId]) {
+    #[inline(never)]
+    fn read_line(&mut self, line: Recent, tail: &Tail, cues: &[CueId]) {
         let layouts = self.layouts;
         if line.position.mark == Mark::Trailer {
             return self.close(|_| true);
         }
-        let mut forms = vec![&line.text[..]];
+        let mut forms = Vec::with_capacity(usize::from(DEEPEST) + 1);
+        forms.push(line.text);
         while forms.len() <= DEEPEST.into()
             && let Some(relayed) = layouts.prefixes.relayed(forms[forms.len() - 1])
         {
@@ -107,14 +109,14 @@ impl<'a> Collector<'a> {
     }
 
     /// Gives the line to each open block, or ends the block.
-    fn extend(&mut self, line: &Recent, forms: &[&[u8]]) {
+    fn extend(&mut self, line: Recent, forms: &[&[u8]]) {
         let layouts = self.layouts;
         let is_short_of_room = self.bytes > BYTES;
         let (first, last) = if is_short_of_room { (FEW_LINES, FEW_LINES) } else { (FIRST_LINES, LAST_LINES) };
         let takes = |open: &mut Open| {
             let follows_blank = line.position.number > open.last_number + 1;
             open.last_number = line.position.number;
-            let relay = open.relay.and_then(|_| layouts.relay_of(&line.text));
+            let relay = open.relay.and_then(|_| layouts.relay_of(line.text));
             if open.relay.zip(relay).is_some_and(|(ours, theirs)| ours.0 == theirs.0 && ours.1 != theirs.1) {
                 open.skipped += 1;
                 return open.skipped < MOST_SKIPPED;
@@ -140,16 +142,18 @@ impl<'a> Collector<'a> {
         ended.into_iter().for_each(|open| self.keep(open));
     }
 
-    fn begin(&mut self, id: EntryId, depth: u8, line: &Recent, tail: &Tail) {
+    fn begin(&mut self, id: EntryId, depth: u8, line: Recent, tail: &Tail) {
         let (layouts, entry) = (self.layouts, self.layouts.entry(id));
         let seen = self.seen.entry(id).or_default();
         if *seen >= MOST_BLOCKS || self.bytes > MOST_BYTES {
             *self.dropped.entry(id).or_default() += 1;
             return;
         }
-        let text = |line: &'_ Recent| layouts.prefixes.unwrapped(&line.text, depth).to_vec();
         let earlier = || tail.newest_first().skip(1);
-        let heading = entry.heading.as_ref().map(|heading| earlier().find(|line| heading.is_match(text(line))));
+        let heading = entry
+            .heading
+            .as_ref()
+            .map(|heading| earlier().find(|line| heading.is_match(layouts.prefixes.unwrapped(line.text, depth))));
         if !entry.heading_optional && heading.is_some_and(|found| found.is_none()) {
             return;
         }
@@ -166,7 +170,7 @@ impl<'a> Collector<'a> {
             start,
             is_cut,
         };
-        let relay = layouts.relay_of(&line.text).filter(|_| depth > 0);
+        let relay = layouts.relay_of(line.text).filter(|_| depth > 0);
         let room = entry.most_lines();
         let open =
             Open { id, block, last_lines: VecDeque::new(), room, last_number: line.position.number, relay, skipped: 0 };
@@ -175,13 +179,13 @@ impl<'a> Collector<'a> {
 
     /// The lines of a test that is known to have failed only once it has ended. Tests that run at once take turns, so
     /// each passage under the test's name is taken. Also says whether the middle was cut out.
-    fn lines_since(&self, entry: &Entry, depth: u8, line: &Recent, tail: &Tail) -> (Vec<Line>, bool) {
+    fn lines_since(&self, entry: &Entry, depth: u8, line: Recent, tail: &Tail) -> (Vec<Line>, bool) {
         let Some(since) = &entry.since else { return (Vec::new(), false) };
         let prefixes = &self.layouts.prefixes;
-        let test = entry.start.first(prefixes.unwrapped(&line.text, depth)).and_then(|found| found.field("test"));
+        let test = entry.start.first(prefixes.unwrapped(line.text, depth)).and_then(|found| found.field("test"));
         let (mut lines, mut passage) = (Vec::new(), Vec::new());
         for earlier in tail.newest_first().skip(1) {
-            let text = prefixes.unwrapped(&earlier.text, depth);
+            let text = prefixes.unwrapped(earlier.text, depth);
             if let Some(named) = since.is_match(text).then(|| since.first(text)?.field("test")) {
                 if named.is_none() || named == test {
                     lines.extend(passage.drain(..).chain([earlier]));
