@@ -123,7 +123,7 @@ fn index_layout(id: &str, layout: &Value, code: &mut String) -> Result<()> {
     let mut cues = Vec::new();
     for (index, entry) in layout.get("entry").and_then(Value::as_array).into_iter().flatten().enumerate() {
         let after = text(entry, "after");
-        cues.push((index, after.is_some(), literals::needs(after.or(text(entry, "start")).unwrap_or_default())?));
+        cues.push((index, after.is_some(), literals::cue_needs(after.or(text(entry, "start")).unwrap_or_default())?));
     }
     let source = serde_json::to_string(layout)?;
     Ok(writeln!(code, "EmbeddedLayout {{ id: {id:?}, cues: &{cues:?}, source: {source:?} }},")?)

@@ -33,7 +33,7 @@ pub struct Analysis {
 pub fn analyze(request: &Request, context: &Context) -> anyhow::Result<Analysis> {
     let catalogue = &context.catalogue;
     let baseline = request.baseline.as_deref().map(|path| input::read(path, catalogue.sieve())).transpose()?;
-    let mut gathered = gather_asked(request, context)?;
+    let mut gathered = catalogue.prepare_during(|| gather_asked(request, context))?;
     let allowed = commit::set_aside_allowed(&mut gathered.runs, catalogue);
     let mut report = triage::report(&gathered.runs, &gathered.sources(), baseline.as_deref(), catalogue);
     report.warnings.splice(..0, gathered.warnings.drain(..).chain(allowed));

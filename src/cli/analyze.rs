@@ -45,6 +45,8 @@ impl Args {
 pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     ensure!(args.budget.is_none() || settings.flags.format == Format::Brief, "--budget needs --format brief");
     settings.refuse_html()?;
+    // As one of the pool, this thread works while it waits, and need not be woken. Failing that, a pool starts itself.
+    rayon::ThreadPoolBuilder::new().use_current_thread().build_global().ok();
     let (inputs, scope, baseline) = (args.inputs.clone(), args.scope.scope(), args.baseline.clone());
     let (request, context) =
         (Request { inputs, scope, watch: args.watch, baseline, keep_logs: true }, settings.context()?);
@@ -55,6 +57,8 @@ pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     if !read_nothing || settings.flags.format == Format::Json {
         output::print(render(report, context.notice(), args, settings)?)?;
     }
+    // Freeing each compiled regex would only delay the exit.
+    std::mem::forget(context);
     Ok(exit)
 }
 

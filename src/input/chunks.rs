@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use super::limits;
 
 /// Large enough for the scanner to share among threads.
-const BYTES: usize = 2 << 20;
+const BYTES: usize = 1 << 20;
 
 pub struct LaterChunks<'a> {
     pub source: Box<dyn Read + 'a>,

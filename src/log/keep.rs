@@ -81,10 +81,10 @@ impl Default for Keeper {
 }
 
 impl Keeper {
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, number: u64, mark: Mark, text: &[u8], interest: Interest) {
         self.tail.push(number, mark, text);
-        if mark != Mark::Output || interest != Interest::None || self.open.1 > 0 {
+        if mark != Mark::Output || interest != Interest::None || !self.is_idle() {
             self.add_to_passage(self.tail.length - 1, interest);
         }
     }
@@ -104,6 +104,11 @@ impl Keeper {
             self.open.1 = wanted - 1;
             self.unclaimed = self.tail.length;
         }
+    }
+
+    /// No passage awaits more lines.
+    pub fn is_idle(&self) -> bool {
+        self.open.1 == 0
     }
 
     pub fn is_empty(&self) -> bool {

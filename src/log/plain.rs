@@ -1,6 +1,6 @@
 //! A short cut through `clean` for the usual line: at most GitHub's timestamp, and text with at most colour in it.
 
-use wide::u8x16;
+use wide::{i8x16, u8x16};
 
 use super::clean::{self, BLOCK, ESCAPE};
 use super::split::LINE_BYTES;
@@ -24,6 +24,16 @@ pub fn copy_line(lines: &[u8], out: &mut [u8]) -> Option<Copied> {
     loop {
         let block = rest.first_chunk()?;
         out.get_mut(written..written + BLOCK)?.copy_from_slice(block);
+        let unusual = unusual(block);
+        if unusual == 0 {
+            (rest, written) = (&rest[BLOCK..], written + BLOCK);
+            continue;
+        }
+        let plain = unusual.trailing_zeros() as usize % BLOCK;
+        if block[plain] == b'\n' {
+            (rest, written) = (&rest[plain..], written + plain);
+            break;
+        }
         let specials = clean::specials(block);
         if specials == 0 {
             (rest, written) = (&rest[BLOCK..], written + BLOCK);
@@ -44,6 +54,13 @@ pub fn copy_line(lines: &[u8], out: &mut [u8]) -> Option<Copied> {
     let read = lines.len() - rest.len();
     let is_usual = read <= LINE_BYTES && (is_stamped || clean::split_stamp(&lines[..read]).1.len() == read);
     is_usual.then(|| Copied { read, written: out[..written].trim_ascii_end().len(), is_stamped })
+}
+
+/// A bit for each special byte, and for each tab and byte past ASCII too, which takes half as long to work out.
+#[inline]
+fn unusual(block: &[u8; BLOCK]) -> u32 {
+    let bytes = i8x16::from(block.map(u8::cast_signed));
+    (i8x16::splat(b' '.cast_signed()).simd_gt(bytes) | bytes.simd_eq(i8x16::splat(b'^'.cast_signed()))).to_bitmask()
 }
 
 /// GitLab's stream number, which starts with a zero, may follow the same form.

@@ -54,7 +54,7 @@ impl<'a> Scanner<'a> {
 
     fn read_one(&mut self, number: u64, line: &[u8]) {
         self.sifting[0].sift(line, self.sieve);
-        self.steps.read(self.sifting[0].lines(line).map(|(_, line)| (number, line)));
+        self.steps.read(self.sifting[0].lines(line, number));
         self.number = number;
     }
 
@@ -95,8 +95,7 @@ impl<'a> Scanner<'a> {
 
 fn read_in_order(batches: &[Batch], sources: &[&[u8]], number: &mut u64, steps: &mut Steps) {
     for (batch, source) in batches.iter().zip(sources) {
-        let first = *number + 1;
-        steps.read(batch.lines(source).map(|(index, line)| (first + u64::from(index), line)));
+        steps.read(batch.lines(source, *number + 1));
         *number += u64::from(batch.length);
     }
 }

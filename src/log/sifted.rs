@@ -1,14 +1,15 @@
 //! Works out all that can be told of some lines without the ones before them, so that threads can share the work.
 
+use std::mem::replace;
 use std::ops::Range;
 
 use super::clean;
-use super::{Interest, Sieve, plain, split};
+use super::{Interest, Sieve, Tail, plain, split, structure};
 use crate::patterns::layout::CueId;
 
 /// Parts the lines in a search. No word holds it, as it is not UTF-8.
 const BETWEEN_LINES: u8 = 0xff;
-const BATCH_BYTES: usize = 16 << 10;
+const BATCH_BYTES: usize = 32 << 10;
 
 /// A few hundred lines, in buffers that are used over and over. They are searched as one text, which is several times
 /// faster than line by line.
@@ -34,14 +35,17 @@ struct Row {
     visible_end: u32,
     cue_count: u16,
     interest: Interest,
-    is_stamped: bool,
+    is_output: bool,
+    /// It is output that holds no word, and needs no shortening.
+    is_routine: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Sifted<'a> {
     /// With its timestamp and colour.
     pub written: &'a [u8],
-    pub is_stamped: bool,
+    /// It has a timestamp, and would mean nothing to the Actions runner.
+    pub is_output: bool,
     /// Never empty.
     pub text: &'a [u8],
     pub interest: Interest,
@@ -62,13 +66,15 @@ impl Batch {
             let end = start + copied.read;
             if copied.written > 0 {
                 out[copied.written] = BETWEEN_LINES;
+                let is_output = copied.is_stamped && structure::is_actions_output(&out[..copied.written]);
                 rows.push(Row {
                     index,
                     written: start as u32..end as u32,
                     visible_end: (used + copied.written) as u32,
                     cue_count: 0,
                     interest: Interest::None,
-                    is_stamped: copied.is_stamped,
+                    is_output,
+                    is_routine: is_output && Tail::holds_whole(copied.written),
                 });
                 used += copied.written + 1;
             }
@@ -91,7 +97,7 @@ impl Batch {
             }
             row += rows[row..].iter().take_while(|row| (row.visible_end as usize) < at).count();
             match cue.map(|cue| (row as u32, cue)) {
-                None => rows[row].interest = rows[row].interest.max(interest),
+                None => (rows[row].interest, rows[row].is_routine) = (rows[row].interest.max(interest), false),
                 Some(hit) if hits.last() != Some(&hit) => hits.push(hit),
                 Some(_) => {}
             }
@@ -99,29 +105,56 @@ impl Batch {
         hits.retain(|&(row, cue)| sieve.layouts.confirms(cue, &lower_case[span(rows, row as usize)]));
         hits.sort_unstable();
         hits.dedup();
-        hits.iter().for_each(|&(row, _)| rows[row as usize].cue_count += 1);
+        for &(row, _) in &*hits {
+            let row = &mut rows[row as usize];
+            (row.cue_count, row.is_routine) = (row.cue_count + 1, false);
+        }
         cues.clear();
         cues.extend(hits.iter().map(|&(_, cue)| cue));
     }
 
-    /// Each line of `source` that is not blank, with how many come before it.
-    pub fn lines<'a>(&'a self, source: &'a [u8]) -> impl Iterator<Item = (u32, Sifted<'a>)> {
-        let (mut start, mut cues) = (0, &self.cues[..]);
-        self.rows.iter().map(move |&Row { index, interest, is_stamped, visible_end, cue_count, ref written }| {
-            let text = &self.visible[start..visible_end as usize];
-            start = visible_end as usize + 1;
-            let cues = cues.split_off(..cue_count.into()).unwrap_or_default();
-            (
-                index,
-                Sifted {
-                    written: &source[written.start as usize..written.end as usize],
-                    is_stamped,
-                    text,
-                    interest,
-                    cues,
-                },
-            )
-        })
+    /// The lines of `source` that are not blank, numbered from `first`.
+    pub fn lines<'a>(&'a self, source: &'a [u8], first: u64) -> Lines<'a> {
+        Lines { rows: &self.rows, cues: &self.cues, visible: &self.visible, start: 0, source, first }
+    }
+}
+
+pub struct Lines<'a> {
+    rows: &'a [Row],
+    cues: &'a [CueId],
+    visible: &'a [u8],
+    /// Where in `visible` the next line starts.
+    start: usize,
+    source: &'a [u8],
+    first: u64,
+}
+
+impl<'a> Lines<'a> {
+    /// Puts the routine lines that come next straight into the tail, and gives the last as it was written.
+    pub fn pass_routine(&mut self, tail: &mut Tail) -> Option<&'a [u8]> {
+        let count = self.rows.iter().take_while(|row| row.is_routine).count();
+        let rows = self.rows.split_off(..count)?;
+        let last = rows.last()?;
+        let start = replace(&mut self.start, last.visible_end as usize + 1);
+        let ends = rows.iter().map(|row| (self.first + u64::from(row.index), row.visible_end as usize - start));
+        tail.push_output(&self.visible[start..self.start], ends);
+        Some(self.written(last))
+    }
+
+    fn written(&self, row: &Row) -> &'a [u8] {
+        &self.source[row.written.start as usize..row.written.end as usize]
+    }
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = (u64, Sifted<'a>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let row @ &Row { index, interest, is_output, visible_end, cue_count, .. } = self.rows.split_off_first()?;
+        let text = &self.visible[replace(&mut self.start, visible_end as usize + 1)..visible_end as usize];
+        let cues = self.cues.split_off(..cue_count.into())?;
+        Some((self.first + u64::from(index), Sifted { written: self.written(row), is_output, text, interest, cues }))
     }
 }
 

@@ -6,7 +6,7 @@ use super::clean::{self, Stamp};
 use super::gitlab;
 use super::keep::Keeper;
 use super::setup::SetUp;
-use super::sifted::Sifted;
+use super::sifted::{Lines, Sifted};
 use super::split;
 use super::structure::{self, Echo, Meaning};
 use super::tail::shortened;
@@ -61,11 +61,15 @@ impl<'a> Steps<'a> {
         }
     }
 
-    pub fn read<'l>(&mut self, lines: impl Iterator<Item = (u64, Sifted<'l>)>) {
+    pub fn read(&mut self, mut lines: Lines) {
         // Nearly every line of a long log is a step's own output, and is spared the other questions, even its time.
         let (mut is_amid_output, mut latest) = (self.is_amid_output(), None);
-        for (number, line) in lines {
-            if is_amid_output && line.is_stamped && structure::actions(line.text).is_output() {
+        loop {
+            if is_amid_output && self.keeper.is_idle() && self.collector.is_idle() {
+                latest = lines.pass_routine(&mut self.keeper.tail).or(latest);
+            }
+            let Some((number, line)) = lines.next() else { return self.note_output(latest) };
+            if is_amid_output && line.is_output {
                 latest = Some(line.written);
                 self.keeper.push(number, Mark::Output, line.text, line.interest);
                 self.collector.read(&self.keeper.tail, line.cues);
@@ -75,7 +79,6 @@ impl<'a> Steps<'a> {
                 is_amid_output = self.is_amid_output();
             }
         }
-        self.note_output(latest);
     }
 
     fn is_amid_output(&self) -> bool {

@@ -14,12 +14,6 @@ pub enum Meaning<'a> {
     Nothing,
 }
 
-impl Meaning<'_> {
-    pub fn is_output(&self) -> bool {
-        matches!(self, Self::Text(Mark::Output, _))
-    }
-}
-
 /// The CI that a line gives away, while that is still unknown.
 pub fn dialect_shown_by(raw: &[u8], text: &[u8], stamped: bool) -> Option<Dialect> {
     // The viewer shows debug lines with their marker.
@@ -52,8 +46,13 @@ pub fn meaning<'a>(dialect: Dialect, gitlab: &mut Layout, raw: &[u8], text: &'a 
     }
 }
 
-#[inline(always)]
-pub fn actions(text: &[u8]) -> Meaning<'_> {
+#[inline]
+pub fn is_actions_output(text: &[u8]) -> bool {
+    !matches!(text, [b'#' | b'[', ..] | [b'P', b'o', ..] | [b'C', b'l', ..])
+        || matches!(actions(text), Meaning::Text(Mark::Output, _))
+}
+
+fn actions(text: &[u8]) -> Meaning<'_> {
     let Some((marker, rest)) = marker(text) else {
         return match text {
             b"Post job cleanup." | b"Cleaning up orphan processes" => Meaning::Begin(StepKind::CleanUp, text),

@@ -38,7 +38,7 @@ impl Recent<'_> {
 struct Entry {
     number: u64,
     mark: Mark,
-    /// Where its text ends, and the next one's starts.
+    /// Where its text ends. The next one's starts a byte later.
     end: u32,
 }
 
@@ -51,22 +51,40 @@ pub struct Tail {
 }
 
 impl Tail {
-    #[inline(always)]
     pub fn push(&mut self, number: u64, mark: Mark, text: &[u8]) {
-        if self.entries.len() == 2 * LINES {
-            self.drop_oldest(LINES);
-        }
+        self.make_room();
         match ends(text) {
             None => self.text.extend_from_slice(text),
             Some(ends) => self.text.extend(ends.concat()),
         }
         self.entries.push(Entry { number, mark, end: self.text.len() as u32 });
+        self.text.push(b'\n');
         self.length += 1;
+    }
+
+    pub fn holds_whole(line_bytes: usize) -> bool {
+        line_bytes < HEAD_BYTES + END_BYTES + 2 * MARGIN_BYTES
+    }
+
+    /// Takes lines that it holds whole, with one byte after each. `ends` has each one's number and end in `text`.
+    pub fn push_output(&mut self, text: &[u8], ends: impl ExactSizeIterator<Item = (u64, usize)>) {
+        self.make_room();
+        self.length += ends.len() as u64;
+        let start = self.text.len();
+        self.entries.extend(ends.map(|(number, end)| Entry { number, mark: Mark::Output, end: (start + end) as u32 }));
+        self.text.extend_from_slice(text);
+    }
+
+    #[inline]
+    fn make_room(&mut self) {
+        if self.entries.len() >= 2 * LINES {
+            self.drop_oldest(self.entries.len() - LINES);
+        }
     }
 
     #[cold]
     fn drop_oldest(&mut self, count: usize) {
-        let bytes = self.entries[count - 1].end;
+        let bytes = self.entries[count - 1].end + 1;
         self.text.drain(..bytes as usize);
         self.entries.drain(..count);
         self.entries.iter_mut().for_each(|entry| entry.end -= bytes);
@@ -75,7 +93,7 @@ impl Tail {
     /// The line with this ordinal in the step, which must be a recent one.
     pub fn at(&self, ordinal: u64) -> Recent<'_> {
         let index = self.entries.len() - (self.length - ordinal) as usize;
-        let start = index.checked_sub(1).map_or(0, |before| self.entries[before].end);
+        let start = index.checked_sub(1).map_or(0, |before| self.entries[before].end + 1);
         let Entry { number, mark, end } = self.entries[index];
         Recent { position: Position { number, ordinal, mark }, text: &self.text[start as usize..end as usize] }
     }
@@ -88,7 +106,7 @@ impl Tail {
 /// The two ends of an over-long text, each with its margin. Most such lines are never kept, so masking them waits.
 fn ends(text: &[u8]) -> Option<[&[u8]; 2]> {
     let (head, end) = (HEAD_BYTES + MARGIN_BYTES, END_BYTES + MARGIN_BYTES);
-    (text.len() >= head + end).then(|| [&text[..head], &text[text.len() - end..]])
+    (!Tail::holds_whole(text.len())).then(|| [&text[..head], &text[text.len() - end..]])
 }
 
 /// The text as it is kept: whole, or else masked and with a mark in place of its middle.

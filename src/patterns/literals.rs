@@ -29,21 +29,34 @@ enum Summary {
 
 /// The sets that a match must draw on, the most telling first. That one is fit to be searched for in every line.
 pub fn needs(regex: &str) -> Result<String, String> {
-    let needs = any_needs(regex)?;
+    searchable(any_needs(regex)?)
+}
+
+/// The same with more sets, for a cue, which is tried on every line of a log and not only on those that are kept.
+pub fn cue_needs(regex: &str) -> Result<String, String> {
+    searchable(needs_of(regex, 2)?)
+}
+
+fn searchable(needs: String) -> Result<String, String> {
     if sets(&needs).next().is_none_or(|mut set| set.any(|literal| literal.len() < SHORTEST_TRIGGER)) {
         return Err(format!("the regex needs {SHORTEST_TRIGGER} or more literal characters that every match holds"));
     }
     Ok(needs)
 }
 
-/// The same, however few or short they are.
+/// What `needs` gives, however few or short the literals are.
 pub fn any_needs(regex: &str) -> Result<String, String> {
+    needs_of(regex, 1)
+}
+
+/// `depth` is how many sets are taken from each branch of a choice.
+fn needs_of(regex: &str, depth: usize) -> Result<String, String> {
     let hir = ParserBuilder::new().unicode(false).utf8(false).build().parse(regex).map_err(|error| match error {
         regex_syntax::Error::Parse(error) => format!("the regex is invalid: {}", error.kind()),
         regex_syntax::Error::Translate(error) => format!("the regex is invalid: {}", error.kind()),
         error => error.to_string(),
     })?;
-    let mut sets = ranked(summarise(&hir));
+    let mut sets = ranked(summarise(&hir, depth));
     // Of short literals, one with a space in it is far the commonest.
     let has_space = |set: &Set| shortest(set) < LONG_ENOUGH && set.iter().any(|literal| literal.contains(' '));
     sets.sort_by_key(|set| (Reverse(shortest(set).min(2 * LONG_ENOUGH)), has_space(set)));
@@ -85,7 +98,7 @@ fn ranked(summary: Summary) -> Vec<Set> {
     sets
 }
 
-fn summarise(hir: &Hir) -> Summary {
+fn summarise(hir: &Hir, depth: usize) -> Summary {
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => Summary::Exactly(vec![String::new()]),
         HirKind::Literal(literal) => match str::from_utf8(&literal.0) {
@@ -93,14 +106,14 @@ fn summarise(hir: &Hir) -> Summary {
             Err(_) => Summary::Needs(Vec::new()),
         },
         HirKind::Class(class) => members(class).map_or(Summary::Needs(Vec::new()), Summary::Exactly),
-        HirKind::Capture(capture) => summarise(&capture.sub),
-        HirKind::Repetition(repeat) => match (repeat.min, repeat.max, summarise(&repeat.sub)) {
+        HirKind::Capture(capture) => summarise(&capture.sub, depth),
+        HirKind::Repetition(repeat) => match (repeat.min, repeat.max, summarise(&repeat.sub, depth)) {
             (0, Some(1), Summary::Exactly(set)) => Summary::Exactly(distinct(set.into_iter().chain([String::new()]))),
             (0, ..) => Summary::Needs(Vec::new()),
             (.., once) => Summary::Needs(ranked(once)),
         },
-        HirKind::Concat(parts) => sequence(parts),
-        HirKind::Alternation(branches) => choice(branches),
+        HirKind::Concat(parts) => sequence(parts, depth),
+        HirKind::Alternation(branches) => choice(branches, depth),
     }
 }
 
@@ -123,7 +136,7 @@ fn distinct(literals: impl Iterator<Item = String>) -> Set {
     set
 }
 
-fn sequence(parts: &[Hir]) -> Summary {
+fn sequence(parts: &[Hir], depth: usize) -> Summary {
     let mut sets = Vec::new();
     let mut run = vec![String::new()];
     for part in parts {
@@ -132,7 +145,7 @@ fn sequence(parts: &[Hir]) -> Summary {
             HirKind::Repetition(repeat) if repeat.min > 0 => Some(&*repeat.sub),
             _ => None,
         };
-        match summarise(repeated.unwrap_or(part)) {
+        match summarise(repeated.unwrap_or(part), depth) {
             Summary::Exactly(next) => {
                 let fits = next.len() == 1 || (shortest(&run) < LONG_ENOUGH && run.len() * next.len() <= MOST_VARIANTS);
                 let joined =
@@ -159,12 +172,18 @@ fn sequence(parts: &[Hir]) -> Summary {
     Summary::Needs(sets)
 }
 
-fn choice(branches: &[Hir]) -> Summary {
-    let summaries: Vec<Summary> = branches.iter().map(summarise).collect();
+fn choice(branches: &[Hir], depth: usize) -> Summary {
+    let summaries: Vec<Summary> = branches.iter().map(|branch| summarise(branch, depth)).collect();
     let exact = summaries.iter().all(|summary| matches!(summary, Summary::Exactly(_)));
-    let best = summaries.into_iter().map(|summary| ranked(summary).into_iter().next());
-    let set = distinct(best.flat_map(|set| set.unwrap_or_else(|| vec![String::new()])));
-    if exact && shortest(&set) > 0 { Summary::Exactly(set) } else { Summary::Needs(vec![set]) }
+    let branches: Vec<Vec<Set>> = summaries.into_iter().map(ranked).collect();
+    let of_rank = |rank: usize| {
+        let of_branch =
+            |sets: &Vec<Set>| sets.get(rank).or(sets.first()).cloned().unwrap_or_else(|| vec![String::new()]);
+        distinct(branches.iter().flat_map(of_branch))
+    };
+    let mut sets: Vec<Set> = (0..depth).map(of_rank).collect();
+    sets.dedup();
+    if exact && shortest(&sets[0]) > 0 { Summary::Exactly(sets.swap_remove(0)) } else { Summary::Needs(sets) }
 }
 
 #[cfg(test)]
@@ -180,6 +199,12 @@ mod tests {
         assert_eq!(shown(r"^E: .* is not Signed$"), " is not signed & e: ");
         assert_eq!(shown(r"(?i)time(d )?out"), "timed out|timeout");
         assert_eq!(shown(r"reset by \w+|broken pipe"), "broken pipe|reset by ");
+    }
+
+    #[test]
+    fn a_cue_needs_more_of_each_branch() {
+        let needs = cue_needs(r"try .+ passed|flaky test").unwrap();
+        assert_eq!(needs.replace(AND, " & ").replace(OR, "|"), " passed|flaky test & flaky test|try ");
     }
 
     #[test]

@@ -138,6 +138,18 @@ impl Catalogue {
         })
     }
 
+    /// Does `read`, while another thread builds what is needed to judge the lines that it keeps.
+    pub fn prepare_during<T>(&self, read: impl FnOnce() -> T) -> T {
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
+                self.prefixes.prepare();
+                self.triggers();
+                self.phrases.prepare();
+            });
+            read()
+        })
+    }
+
     fn triggers(&self) -> &Triggers {
         self.triggers.get_or_init(|| Triggers::of(&self.patterns))
     }

@@ -77,7 +77,7 @@ pub struct Phrases {
 }
 
 /// Each word with its phrase's position, arranged so that a line is compared with few of them.
-struct Index {
+pub(super) struct Index {
     by_first_byte: Vec<Vec<(usize, String)>>,
     finder: Finder,
     sought: Vec<(usize, String)>,
@@ -124,9 +124,13 @@ impl Phrases {
         self.index = OnceLock::new();
     }
 
+    pub(super) fn prepare(&self) -> &Index {
+        self.index.get_or_init(|| Index::of(&self.list))
+    }
+
     /// `message` is the end of `line`, after other programs' prefixes.
     pub fn meanings(&self, line: &str, message: &str) -> Meanings {
-        let (index, mut found) = (self.index.get_or_init(|| Index::of(&self.list)), 0);
+        let (index, mut found) = (self.prepare(), 0);
         let mut note = |phrase: &Phrase, holds: bool| found |= u32::from(holds) << phrase.means as u32;
         for text in [line, message] {
             for (at, words) in &index.by_first_byte[first_byte(text)] {

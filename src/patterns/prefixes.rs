@@ -1,7 +1,7 @@
 //! Sees through the prefixes that build tools put before other tools' output.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
@@ -48,7 +48,8 @@ impl Prefix {
 #[derive(Clone, Default)]
 pub struct Prefixes {
     list: Vec<Prefix>,
-    all: OnceLock<Option<Regex>>,
+    /// Copies share it, so that it is compiled once.
+    all: Arc<OnceLock<Option<Regex>>>,
 }
 
 /// A line after the prefix of a program that relays it.
@@ -72,7 +73,11 @@ pub struct TaskLine<'a> {
 
 impl Prefixes {
     pub fn new(list: Vec<Prefix>) -> Self {
-        Self { list, all: OnceLock::new() }
+        Self { list, all: Arc::default() }
+    }
+
+    pub(super) fn prepare(&self) {
+        self.all();
     }
 
     pub fn list(&self) -> &[Prefix] {

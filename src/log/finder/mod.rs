@@ -77,7 +77,7 @@ struct Piece {
 
 impl Index {
     fn with_capacity(pieces: usize) -> Self {
-        Self { chains: vec![u32::MAX; (pieces / 2).next_power_of_two()], pieces: Vec::with_capacity(pieces) }
+        Self { chains: vec![u32::MAX; pieces.max(1)], pieces: Vec::with_capacity(pieces) }
     }
 
     fn chain(&self, hash: u64) -> usize {

@@ -62,11 +62,16 @@ impl<'a> Collector<'a> {
     /// Reads the newest line of `tail`, which holds the words of `cues`.
     #[inline]
     pub fn read(&mut self, tail: &Tail, cues: &[CueId]) {
-        if !(cues.is_empty() && self.open.is_empty() && self.sections.is_empty())
+        if !(cues.is_empty() && self.is_idle())
             && let Some(line) = tail.newest_first().next()
         {
             self.read_line(line, tail, cues);
         }
+    }
+
+    /// Only a line with a cue can matter.
+    pub fn is_idle(&self) -> bool {
+        self.open.is_empty() && self.sections.is_empty()
     }
 
     #[inline(never)]
@@ -85,7 +90,8 @@ impl<'a> Collector<'a> {
         let depth_of = |regex: &Lazy| (0..).zip(&forms).find(|(_, text)| regex.is_match(text)).map(|it| it.0);
 
         self.sections.retain(|&id| layouts.entry(id).until.as_ref().and_then(depth_of).is_none());
-        let mut candidates = self.sections.clone();
+        let mut candidates = Vec::with_capacity(self.sections.len() + cues.len());
+        candidates.extend(&self.sections);
         for &cue_id in cues {
             let (cue, layout) = (layouts.cue(cue_id), usize::from(cue_id.0));
             let id = (layout, cue.entry);

@@ -10,6 +10,7 @@ mod spec;
 mod template;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use memchr::memmem;
@@ -66,7 +67,7 @@ impl Layout {
     pub(super) fn own(spec: LayoutSpec) -> Result<Self, String> {
         spec.check()?;
         let cue = |(index, entry): (usize, &spec::Entry)| {
-            let needs = literals::needs(&entry.after.as_ref().unwrap_or(&entry.start).source)
+            let needs = literals::cue_needs(&entry.after.as_ref().unwrap_or(&entry.start).source)
                 .map_err(|problem| format!("entry {}: {problem}", index + 1))?;
             Ok(Cue::new(index, entry.after.is_some(), needs.into()))
         };
@@ -107,7 +108,6 @@ impl Layouts {
     /// Whether a line that holds one of a cue's words holds its other literals too, which spares running a regex.
     pub fn confirms(&self, id: CueId, lower_case: &[u8]) -> bool {
         let cue = self.cue(id);
-        let searchers = |set| Iterator::map(set, |word: &str| memmem::Finder::new(word).into_owned()).collect();
         let other_sets = cue.other_sets.get_or_init(|| literals::sets(&cue.needs).skip(1).map(searchers).collect());
         other_sets.iter().all(|set| set.iter().any(|word| word.find(lower_case).is_some()))
     }
@@ -115,4 +115,11 @@ impl Layouts {
     fn cue(&self, CueId(layout, cue): CueId) -> &Cue {
         &self.list[usize::from(layout)].cues[usize::from(cue)]
     }
+}
+
+/// Searches for as few words as stand for a set. Digits at their ends multiply them, and rule out next to nothing.
+fn searchers<'a>(set: impl Iterator<Item = &'a str>) -> Vec<memmem::Finder<'static>> {
+    let words: BTreeSet<&str> = set.map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit())).collect();
+    let is_needed = |word: &&&str| !words.iter().any(|other| other != *word && word.contains(other));
+    words.iter().filter(is_needed).map(|word| memmem::Finder::new(word).into_owned()).collect()
 }
