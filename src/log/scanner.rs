@@ -1,6 +1,7 @@
 //! The one pass over a log.
 
-use std::mem::swap;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
@@ -11,8 +12,6 @@ use super::{Evidence, Sieve};
 
 /// A smaller chunk is read sooner than another thread can wake.
 const MIN_PARALLEL_BYTES: usize = 512 << 10;
-/// How many are sifted at once. It bounds the memory that very short lines take while they wait to be read.
-const BATCHES: usize = 8;
 
 /// Takes one job's log as UTF-8, in chunks or in lines, but not both.
 pub struct Scanner<'a> {
@@ -21,15 +20,19 @@ pub struct Scanner<'a> {
     /// How many lines have been read.
     number: u64,
     steps: Steps<'a>,
-    sifting: Vec<Batch>,
-    /// Only for work in parallel.
-    reading: Vec<Batch>,
+    /// Their buffers are used over and over.
+    batches: Vec<Batch>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(sieve: &'a Sieve) -> Self {
-        let (splitter, sifting) = (Splitter::default(), vec![Batch::default()]);
-        Self { sieve, splitter, number: 0, steps: Steps::new(sieve), sifting, reading: Vec::new() }
+        Self {
+            sieve,
+            splitter: Splitter::default(),
+            number: 0,
+            steps: Steps::new(sieve),
+            batches: vec![Batch::default()],
+        }
     }
 
     /// Takes the next bytes; a chunk may end anywhere.
@@ -41,8 +44,7 @@ impl<'a> Scanner<'a> {
         if whole.len() < MIN_PARALLEL_BYTES {
             pieces(whole).for_each(|piece| self.read(piece));
         } else {
-            // From outside the pool, each round would have to wake a thread and wait for it.
-            rayon::scope(|_| self.read_in_parallel(whole));
+            self.read_in_parallel(whole);
         }
         self.feed_part_of_line(&chunk[last..]);
     }
@@ -53,32 +55,38 @@ impl<'a> Scanner<'a> {
     }
 
     fn read_one(&mut self, number: u64, line: &[u8]) {
-        self.sifting[0].sift(line, self.sieve);
-        self.steps.read(self.sifting[0].lines(line, number));
+        self.batches[0].sift(line, self.sieve);
+        self.steps.read(self.batches[0].lines(line, number));
         self.number = number;
     }
 
     fn read(&mut self, lines: &[u8]) {
-        self.sifting[0].sift(lines, self.sieve);
-        read_in_order(&self.sifting, &[lines], &mut self.number, &mut self.steps);
+        self.batches[0].sift(lines, self.sieve);
+        read_batch(&self.batches[0], lines, &mut self.number, &mut self.steps);
     }
 
-    /// Only sifting can be shared out, so each round sifts some batches while those of the last are read in order.
+    /// Only sifting can be shared out. Whichever thread finds the reader free reads the batches that are next in order.
     fn read_in_parallel(&mut self, whole: &[u8]) {
-        let Self { sieve, number, steps, sifting, reading, .. } = self;
-        sifting.resize_with(BATCHES, Batch::default);
-        reading.resize_with(BATCHES, Batch::default);
+        let Self { sieve, number, steps, batches, .. } = self;
         let pieces: Vec<&[u8]> = pieces(whole).collect();
-        let mut waiting = &pieces[..0];
-        for round in pieces.chunks(BATCHES).chain([&pieces[..0]]) {
-            let sift = |(batch, piece): (&mut Batch, &&[u8])| batch.sift(piece, sieve);
-            rayon::join(
-                || read_in_order(reading, waiting, number, steps),
-                || sifting.par_iter_mut().zip(round).with_max_len(1).for_each(sift),
-            );
-            swap(sifting, reading);
-            waiting = round;
-        }
+        let (spare, sifted) = (Mutex::new(batches), Mutex::new(BTreeMap::new()));
+        let reader = Mutex::new((0, number, steps));
+        let read_ready = || {
+            let Ok(mut reader) = reader.try_lock() else { return };
+            let (next, number, steps) = &mut *reader;
+            while let Some(batch) = { locked(&sifted).remove(next) } {
+                read_batch(&batch, pieces[*next], number, steps);
+                locked(&spare).push(batch);
+                *next += 1;
+            }
+        };
+        pieces.iter().enumerate().par_bridge().for_each(|(index, piece)| {
+            let mut batch = locked(&spare).pop().unwrap_or_default();
+            batch.sift(piece, sieve);
+            locked(&sifted).insert(index, batch);
+            read_ready();
+        });
+        read_ready();
     }
 
     /// Takes one whole line with its number in the input, and its step's name where the input gives one.
@@ -93,9 +101,11 @@ impl<'a> Scanner<'a> {
     }
 }
 
-fn read_in_order(batches: &[Batch], sources: &[&[u8]], number: &mut u64, steps: &mut Steps) {
-    for (batch, source) in batches.iter().zip(sources) {
-        steps.read(batch.lines(source, *number + 1));
-        *number += u64::from(batch.length);
-    }
+fn read_batch(batch: &Batch, source: &[u8], number: &mut u64, steps: &mut Steps) {
+    steps.read(batch.lines(source, *number + 1));
+    *number += u64::from(batch.length);
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
