@@ -52,7 +52,9 @@ pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
         (Request { inputs, scope, watch: args.watch, baseline, keep_logs: true }, settings.context()?);
     let Analysis { report, errors, read_nothing } = analyze::analyze(&request, &context)?;
     errors.iter().for_each(output::error);
-    let exit = if errors.is_empty() { settings.exit(report.verdict == Verdict::Pass) } else { Exit::CouldNot };
+    // An earlier commit's pass proves nothing of the one that was asked about.
+    let is_green = report.verdict == Verdict::Pass && context.notice().is_none();
+    let exit = if errors.is_empty() { settings.exit(is_green) } else { Exit::CouldNot };
     // A person has had the whole answer on standard error; a program still expects its JSON.
     if !read_nothing || settings.flags.format == Format::Json {
         output::print(render(report, context.notice(), args, settings)?)?;

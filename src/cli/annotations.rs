@@ -33,5 +33,5 @@ pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
         Format::Markdown => output::print(notice::markdown(notice) + &report::annotations::markdown(&report))?,
         _ => output::print(notice::terminal(notice, screen) + &report::annotations::terminal(&report, screen))?,
     }
-    Ok(if errors.is_empty() && !was_refused { settings.exit(is_clean) } else { Exit::CouldNot })
+    Ok(if errors.is_empty() && !was_refused { settings.exit(is_clean && notice.is_none()) } else { Exit::CouldNot })
 }

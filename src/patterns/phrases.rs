@@ -79,6 +79,7 @@ pub struct Phrases {
 /// Each word with its phrase's position, arranged so that a line is compared with few of them.
 pub(super) struct Index {
     by_first_byte: Vec<Vec<(usize, String)>>,
+    by_last_byte: Vec<Vec<(usize, String)>>,
     finder: Finder,
     sought: Vec<(usize, String)>,
     too_short: Vec<(usize, String)>,
@@ -95,15 +96,23 @@ impl Index {
         for (at, words) in words(|phrase| &phrase.starts) {
             by_first_byte[first_byte(&words)].push((at, words));
         }
+        let mut by_last_byte = vec![Vec::new(); 256];
+        for (at, words) in words(|phrase| &phrase.ends) {
+            by_last_byte[last_byte(&words)].push((at, words));
+        }
         let (sought, too_short): (Vec<_>, _) =
             words(|phrase| &phrase.holds).partition(|(_, it)| it.len() >= SHORTEST_SOUGHT);
         let finder = Finder::new(&sought.iter().map(|(_, words)| words.as_str()).collect::<Vec<_>>());
-        Self { by_first_byte, finder, sought, too_short }
+        Self { by_first_byte, by_last_byte, finder, sought, too_short }
     }
 }
 
 fn first_byte(text: &str) -> usize {
     text.bytes().next().unwrap_or_default().to_ascii_lowercase().into()
+}
+
+fn last_byte(text: &str) -> usize {
+    text.bytes().next_back().unwrap_or_default().to_ascii_lowercase().into()
 }
 
 impl Phrase {
@@ -137,11 +146,9 @@ impl Phrases {
                 note(&self.list[*at], self.list[*at].is(text.get(..words.len()), words));
             }
         }
-        for phrase in &self.list {
-            let ends = |words: &String| {
-                phrase.is(message.len().checked_sub(words.len()).and_then(|at| message.get(at..)), words)
-            };
-            note(phrase, phrase.ends.iter().any(ends));
+        for (at, words) in &index.by_last_byte[last_byte(message)] {
+            let end = message.len().checked_sub(words.len()).and_then(|start| message.get(start..));
+            note(&self.list[*at], self.list[*at].is(end, words));
         }
         let lower_case = line.to_ascii_lowercase();
         index.finder.each_in(lower_case.as_bytes(), |word, _| {

@@ -121,6 +121,9 @@ fn every_answer_about_an_earlier_commit_says_so_first() {
         }
         opens(&client.call(command, json!({})).unwrap());
     }
+    for command in ["analyze", "annotations"] {
+        assert_eq!([&[command][..], &[command, "--exit-status"]].map(|args| sandbox.run(args).code), [0, 1]);
+    }
     opens(&client.call("log", json!({ "job": "absent" })).unwrap_err());
     opens(&client.call("log", json!({ "grep": "absent" })).unwrap());
     opens(&sandbox.run(&["--format", "brief", "--watch"]).stdout);

@@ -127,6 +127,7 @@ fn describe(failed: usize, untried: usize, total: usize) -> String {
     match (failed, untried) {
         (0, 0) if total == 0 => "could not start".to_owned(),
         (0, 0) => "failed, though none of its jobs did".to_owned(),
+        (1, 0) if total == 1 => "failed".to_owned(),
         (_, 0) => format!("failed in {failed} of {jobs}"),
         (0, _) => format!("left {untried} of {jobs} not validated; a flake is not a pass"),
         _ => format!("failed in {failed} of {jobs}, and left {untried} not validated"),

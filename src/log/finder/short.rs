@@ -17,8 +17,12 @@ const UNCONSTRAINED: u32 = u32::from_le_bytes([0b111, 0b11, 0b1, 0]);
 const STEP: usize = 4;
 const BLOCK: usize = 4 * STEP;
 
+/// As many zero bytes stand before each entry's lanes, so that reading from among them gives the lanes shifted.
+const ENTRY_BYTES: usize = 2 * LANES;
+const TABLE_BYTES: usize = (ENTRY_BYTES << TABLE_BITS) + LANES;
+
 pub struct ShortWords {
-    table: Box<[u32; 1 << TABLE_BITS]>,
+    table: Vec<u8>,
     index: Index,
 }
 
@@ -26,6 +30,17 @@ pub struct ShortWords {
 fn slot(bytes: [u8; 4]) -> usize {
     const GOLDEN_RATIO: u32 = 0x9e37_79 << 8;
     (u32::from_le_bytes(bytes).wrapping_mul(GOLDEN_RATIO) >> (32 - TABLE_BITS)) as usize
+}
+
+/// Takes in the first `STEP` triples of the text.
+#[inline(always)]
+fn advance(table: &[u8; TABLE_BYTES], mut state: u64, text: &[u8]) -> u64 {
+    state <<= 8 * STEP;
+    for at in 0..STEP {
+        let entry = ENTRY_BYTES * slot(*text[at..].first_chunk().unwrap_or(&[0; _]));
+        state |= u64::from_le_bytes(*table[entry + 1 + at..].first_chunk().unwrap_or(&[0; _]));
+    }
+    state
 }
 
 /// Of the first `length` bytes, or of all if there are fewer.
@@ -36,7 +51,9 @@ fn hash_of_start(text: &[u8], length: usize) -> u64 {
 
 impl ShortWords {
     pub fn new() -> Self {
-        Self { table: Box::new([!UNCONSTRAINED; _]), index: Index::with_capacity(1024) }
+        let mut table = (u64::from(!UNCONSTRAINED) << 32).to_le_bytes().repeat((1 << TABLE_BITS) + 1);
+        table.truncate(TABLE_BYTES);
+        Self { table, index: Index::with_capacity(1024) }
     }
 
     pub fn add(&mut self, position: usize, word: &[u8]) {
@@ -46,37 +63,28 @@ impl ShortWords {
         let spread = if ending.len() == ENDINGS[7] { (hash >> 40) as usize % 5 } else { 0 };
         let bucket = ending.len() - TRIPLE + spread;
         for (lane, &[a, b, c]) in (0..LANES).rev().zip(ending.array_windows().rev()) {
-            self.table[slot([a, b, c, 0])] &= !(1 << (8 * lane + bucket));
+            self.table[ENTRY_BYTES * slot([a, b, c, 0]) + LANES + lane] &= !(1 << bucket);
         }
         self.index.add(hash, position, offset);
     }
 
     pub fn candidates(&self, text: &[u8], confirm: &mut impl Confirm) {
-        let (table, mut rest) = (&*self.table, text);
-        let mut state = u64::from(!UNCONSTRAINED);
-        let mut step = |block: &[u8], offset: usize, start: usize| {
-            let entry = |at: usize| u64::from(table[slot(*block[offset + at..].first_chunk().unwrap_or(&[0; _]))]);
-            state = state << 32 | (entry(0) << 24 | entry(1) << 16 | entry(2) << 8 | entry(3));
-            // The results of four triples pile up above the last lane, so that one test serves for all.
-            let results = !(state >> (8 * (LANES - 1))) as u32;
-            if results != 0 {
-                self.try_at(text, start + offset, results, confirm);
-            }
-        };
-        // Several steps share one check of the bounds.
-        let mut steps = |block: &[u8; BLOCK + TRIPLE], start: usize| {
-            step(block, 0, start);
-            step(block, STEP, start);
-            step(block, 2 * STEP, start);
-            step(block, 3 * STEP, start);
-        };
-        let mut padded = [0; BLOCK + TRIPLE];
+        let Some(table) = self.table.first_chunk() else { return };
+        let (mut rest, mut state, mut padded) = (text, u64::from(!UNCONSTRAINED), [0; BLOCK + TRIPLE]);
         while rest.len() >= TRIPLE {
             let block = rest.first_chunk().unwrap_or_else(|| {
                 padded[..rest.len()].copy_from_slice(rest);
                 &padded
             });
-            steps(block, text.len() - rest.len());
+            // Several steps share one check of the bounds.
+            for offset in [0, STEP, 2 * STEP, 3 * STEP] {
+                state = advance(table, state, &block[offset..]);
+                // The results of four triples pile up above the last lane, so that one test serves for all.
+                let results = !(state >> (8 * (LANES - 1))) as u32;
+                if results != 0 {
+                    self.try_at(text, text.len() - rest.len() + offset, results, confirm);
+                }
+            }
             rest = rest.get(BLOCK..).unwrap_or_default();
         }
     }

@@ -40,7 +40,7 @@ fn the_latest_attempt_of_each_workflow_at_the_newest_commit_decides() {
     let digest = digest_of([red(1), recovered, at(2, red(3).workflow("Docs")), at(2, green(4).workflow("Docs"))]);
     assert_decides(&digest, "go", "[]");
     assert_eq!((&digest["branches"][0]["commit"], &digest["clusters"]), (&json!(sha(2)), &json!([])));
-    assert_decides(&digest_of([green(1), at(1, red(2))]), "no-go", "CI failed in 1 of 1 job");
+    assert_decides(&digest_of([green(1), at(1, red(2))]), "no-go", "CI failed.");
 }
 
 #[test]
@@ -232,7 +232,7 @@ fn another_apps_check_blocks_until_it_is_waived() {
     let server = Scenario::of([green(1)]).check(Check::status(&sha(1), "coverage", "failure")).start();
     let sandbox = server.sandbox();
     let blocked = digest(&sandbox);
-    assert_decides(&blocked, "no-go", "Commit statuses failed in 1 of 1 job");
+    assert_decides(&blocked, "no-go", "Commit statuses failed.");
     assert_eq!(rows(&blocked["clusters"], &["/failures/0/job", "/blocks"]), ["coverage true"]);
     let fingerprint = &blocked["clusters"][0]["fingerprint"];
     let waiver = format!("[[waiver]]\nfingerprint = {fingerprint}\nreason = 'agreed'\nexpires = 2999-01-01");
