@@ -6,7 +6,7 @@ use std::collections::{HashMap, VecDeque};
 use anyhow::ensure;
 
 use super::limits::JOBS_IN_ONE_LOG;
-use crate::log::{Scanner, Sieve, Splitter};
+use crate::log::{Scanner, Sieve, Splitter, visible_text};
 use crate::model::{Gap, Job, Run};
 use crate::redact;
 
@@ -37,11 +37,11 @@ struct Row<'a> {
 impl Form {
     /// `None` if the text is not from `gh`.
     pub fn of(start: &[u8]) -> Option<Self> {
-        let lines = start.split(|&byte| byte == b'\n').take(TITLE_LINES);
-        lines.take_while(|line| !starts_with_stamp(line)).find_map(|line| match Row::tabbed(line) {
+        let lines = start.split(|&byte| byte == b'\n').take(TITLE_LINES).map(with_plain_names);
+        lines.take_while(|line| !starts_with_stamp(line)).find_map(|line| match Row::tabbed(&line) {
             Some(row) if starts_with_stamp(row.line) => Some(Self::Stamped),
             Some(row) if row.is_from_runner() => Some(Self::Unstamped),
-            _ => Row::spaced(line, b"").map(|_| Self::Spaced),
+            _ => Row::spaced(&line, b"").map(|_| Self::Spaced),
         })
     }
 
@@ -92,8 +92,11 @@ impl<'a> Row<'a> {
     }
 }
 
-/// A copy from a web page may have no-break spaces in some rows, and one job must not become two.
-fn with_plain_spaces(line: &[u8]) -> Cow<'_, [u8]> {
+/// Some rows may have a pager's colour, or a web page's no-break spaces, and one job must not become two.
+fn with_plain_names(line: &[u8]) -> Cow<'_, [u8]> {
+    if line.starts_with(b"\x1b[") {
+        return visible_text(&String::from_utf8_lossy(line)).into_bytes().into();
+    }
     match memchr::memchr(0xa0, line).and_then(|_| str::from_utf8(line).ok()) {
         Some(text) => text.replace('\u{a0}', " ").into_bytes().into(),
         None => line.into(),
@@ -131,7 +134,7 @@ impl<'a> OneJob<'a> {
 
     /// Passes on the step and the log's own line, if this line is the job's.
     pub fn read(&mut self, line: &[u8], take: impl FnOnce(Option<&str>, &[u8])) {
-        let line = with_plain_spaces(line);
+        let line = with_plain_names(line);
         let row = self.form.row(&line, &self.current, |name| self.known.contains_key(name));
         if let Some(row) = row.as_ref().filter(|row| row.job != self.current) {
             let is_wanted = || redact::secrets(&String::from_utf8_lossy(row.job.trim_ascii())) == self.wanted;
@@ -194,7 +197,7 @@ impl<'a> Jobs<'a> {
 impl Rows<'_> {
     fn read(&mut self, line: &[u8]) {
         self.number += 1;
-        let (line, current) = (&*with_plain_spaces(line), self.open.back().map_or(&[][..], |job| &job.name));
+        let (line, current) = (&*with_plain_names(line), self.open.back().map_or(&[][..], |job| &job.name));
         match self.form.row(line, current, |name| self.open.iter().rev().any(|job| job.name == name)) {
             Some(row) => self.read_row(&row),
             None if line.starts_with(b"log not found: ") && self.run.gaps.len() < JOBS_IN_ONE_LOG => {

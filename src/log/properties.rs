@@ -79,7 +79,7 @@ proptest! {
 
     #[test]
     fn a_kept_line_has_its_true_number(log in log()) {
-        let numbered: String = (1..).zip(log.split('\n')).map(|(number, line)| format!("{line} <{number}>\n")).collect();
+        let numbered: String = (1..).zip(log.split('\n')).map(|(number, line)| format!("{line} x<{number}>\n")).collect();
         for step in scan(&[numbered.as_bytes()]).steps {
             for line in step.lines.iter().chain(&step.script) {
                 prop_assert!(line.text.ends_with(&format!("<{}>", line.number)), "{line:?}");

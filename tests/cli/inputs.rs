@@ -77,6 +77,14 @@ fn gh_output_survives_a_title_a_terminal_and_powershell() {
         (text.replace("\u{feff}2", "锘?"), 0),
         (text.replace('\x1b', "^["), 0),
         (unstamped.collect(), 0),
+        (
+            text.lines()
+                .zip(["", "\x1b[32m"].iter().cycle())
+                .map(|(row, colour)| format!("{colour}{row}\x1b[0m\n"))
+                .collect(),
+            0,
+        ),
+        (text.lines().map(|row| format!("\x1b[32m{row}\x1b[0m\n")).collect(), 0),
     ] {
         let report = analyze(&saved);
         assert_eq!(outline(&report), outline(&clean), "{saved}");
