@@ -18,7 +18,8 @@ pub fn input(name: &str, bytes: &[u8]) {
     let screen = Screen { width: 40 + bytes.len() % 100, colour: false };
     let mut shown = report::terminal::render(&report, screen) + &report::markdown::render(&report);
     shown.extend((!report.clusters.is_empty()).then(|| report::terminal::render_cluster(&report, 0, screen)));
-    shown += &report::brief::render(&report, report::brief::Options { budget: 1024 + bytes.len(), input: None });
+    let (budget, caller) = (1024 + bytes.len(), report::brief::Caller::Tool);
+    shown += &report::brief::render(&report, report::brief::Options { budget, notice: None, inputs: &[], caller });
     assert!(!shown.contains(|c: char| c.is_control() && c != '\n' && c != '\t'), "{shown:?}");
     assert!(!shown.contains("##[") && shown.lines().all(|line| !line.trim_start().starts_with("::")), "{shown}");
     report::json::render(&report::json::ReportJson::of(&report)).unwrap();

@@ -97,3 +97,18 @@ fn a_chunk_that_is_shared_among_threads_reads_as_small_ones_do() {
     assert!(log.len() > 1 << 20);
     assert_eq!(scan(&[log.as_bytes()]), scan(&log.as_bytes().chunks(4096).collect::<Vec<_>>()));
 }
+
+#[test]
+fn routine_lines_that_pass_in_bulk_keep_their_numbers_and_places() {
+    let line = |number: u64| match number {
+        1 => "##[group]Run make".to_owned(),
+        2 => "##[endgroup]".to_owned(),
+        _ if number.is_multiple_of(5000) => format!("error: unit {number}"),
+        _ => format!("built unit {number}"),
+    };
+    let log: String = (1..30_000).map(|number| format!("2025-03-01T10:00:00.0000000Z {}\n", line(number))).collect();
+    let kept = &scan(&[log.as_bytes()]).steps[0].lines;
+    let expected = (5000..30_000).step_by(5000).flat_map(|error| error - 4..=error + 8).chain(29_850..30_000);
+    let expected: Vec<_> = expected.map(|number| (number, number - 3, line(number))).collect();
+    assert_eq!(kept.iter().map(|it| (it.number, it.ordinal, it.text.clone())).collect::<Vec<_>>(), expected);
+}

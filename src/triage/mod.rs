@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::advise::{self, Notes};
 use crate::classify::{self, Judgement};
-use crate::log::Evidence;
+use crate::log::{Evidence, Mark, Step, StepKind};
 use crate::model::{Conclusion, Failure, Finding, Gap, Job, Problem, Report, Run};
 use crate::patterns::Catalogue;
 use crate::{cluster, workflow};
@@ -121,6 +121,13 @@ impl Judged {
             }
             (None, _) => counts.passed += 1,
         }
+        if !judgement.findings.is_empty() && stops_in_later_step(job) {
+            let message = format!(
+                "The log of \"{}\" is truncated: it stops in a step after the one that failed, which may have failed too.",
+                job.name
+            );
+            gaps.push(Gap { source: job.file.clone().unwrap_or_else(|| job.name.clone()), message });
+        }
         for warning in &mut judgement.warnings {
             if let Some((part, line)) = warning.line.and_then(|line| Some((job.part_with(line)?, line))) {
                 (warning.file, warning.line) = (Some(part.file.clone()), Some(line - part.lines_before));
@@ -155,6 +162,12 @@ fn judge_jobs(jobs: &[Job], catalogue: &Catalogue, baseline: Option<&[Run]>) -> 
 }
 
 /// A local log that stops before its job does cannot show that the job passed.
+fn stops_in_later_step(job: &Job) -> bool {
+    let Some((last, earlier)) = job.evidence.as_ref().and_then(|log| log.steps.split_last()) else { return false };
+    let has_failed = |step: &Step| step.has(Mark::Trailer);
+    is_cut_short(job) && last.kind == StepKind::Script && !has_failed(last) && earlier.iter().any(has_failed)
+}
+
 fn is_cut_short(job: &Job) -> bool {
     job.conclusion == Conclusion::Unstated && job.evidence.as_ref().is_some_and(Evidence::is_cut_short)
 }

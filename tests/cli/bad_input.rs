@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::process::Stdio;
 
-use crate::logs::{MISSING_MODULE, failed, gh, gzip, outline, passed, zip};
+use crate::logs::{MISSING_MODULE, TRAILER, failed, gh, gzip, outline, passed, stamped, step, zip};
 use crate::support::Sandbox;
 
 #[track_caller]
@@ -72,6 +72,20 @@ fn a_truncated_log_never_passes() {
     assert!(report["gaps"][0]["message"].as_str().unwrap().contains("truncated"), "{report}");
     sandbox.write("input", gh(&[("a", log)]) + "log not found: 12\n");
     assert_eq!(sandbox.json(&["input"])["verdict"], "incomplete");
+}
+
+#[test]
+fn a_log_cut_in_a_step_after_a_flake_promises_no_green() {
+    let flake = "fatal: unable to access 'https://git.larkspur.io/a/': Recv failure: Connection reset by peer";
+    let first = step("git fetch", &format!("{flake}\n{TRAILER}"));
+    let start = stamped("09:14:10", &format!("Current runner version: '2.330.0'\n{first}"));
+    let sandbox = Sandbox::new();
+    for (rest, is_known) in [(String::new(), true), (stamped("09:14:11", &step("make check", "ok 1 - adds")), false)] {
+        sandbox.write("input", start.clone() + &rest);
+        let report = sandbox.json(&["input"]);
+        assert_eq!(report["summary"].as_str().unwrap().contains("turn this run green"), is_known, "{report}");
+        assert_eq!(report["gaps"].to_string().contains("may have failed too"), !is_known, "{report}");
+    }
 }
 
 #[test]

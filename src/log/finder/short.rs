@@ -28,7 +28,7 @@ pub struct ShortWords {
 
 /// Four bytes are read faster than three. The multiplication shifts the fourth out.
 fn slot(bytes: [u8; 4]) -> usize {
-    const GOLDEN_RATIO: u32 = 0x9e37_79 << 8;
+    const GOLDEN_RATIO: u32 = 0x009e_3779 << 8;
     (u32::from_le_bytes(bytes).wrapping_mul(GOLDEN_RATIO) >> (32 - TABLE_BITS)) as usize
 }
 
