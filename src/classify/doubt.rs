@@ -2,9 +2,11 @@
 
 use super::address::{self, Peer};
 use super::candidate::Candidate;
+use super::evidence_of_bug::is_about_network;
 use super::rank::Ranking;
 use super::signals::Signal;
 use crate::model::{Category, Doubt};
+use crate::patterns::Meaning;
 
 /// The patterns for errors that any client prints, whomever it talks to.
 const ANY_CLIENT: [&str; 4] = ["network/", "http/", "tls/", "curl/"];
@@ -21,6 +23,9 @@ pub fn about_retry(cause: &Candidate, ranking: &Ranking, script: &[&str]) -> Opt
     }
     if cause.has(Signal::RunnerVerdict) && ranking.tests.is_empty() {
         return None;
+    }
+    if follows_coding_error(cause, ranking) {
+        return Some(Doubt::AfterCodingError);
     }
     let is_network = cause.category() == Some(Category::Network);
     let from_any_client =
@@ -47,6 +52,21 @@ pub fn about_retry(cause: &Candidate, ranking: &Ranking, script: &[&str]) -> Opt
     let is_outside = !is_network || named == Some(Peer::Outside);
     let is_staged = is_expected(cause) || is_network && ranking.tests.iter().any(|test| is_about_failure(test));
     (!is_outside || is_staged || !explains_every_test(ranking)).then_some(Doubt::OtherTestsFailed)
+}
+
+/// A script that goes on after a crash may fail for that as well. An exception that leads to another was handled.
+fn follows_coding_error(cause: &Candidate, ranking: &Ranking) -> bool {
+    const REACH: u64 = 20;
+    let upto = ranking.candidates.iter().rev().skip_while(|line| line.line.ordinal > cause.line.ordinal);
+    let mut near = upto.take_while(|line| cause.line.ordinal - line.line.ordinal <= REACH);
+    let is_coding_error = |line: &Candidate| line.meanings.has(Meaning::CodingError);
+    near.find(|line| line.has(Signal::Exception) || is_coding_error(line)).is_some_and(|last| {
+        is_coding_error(last)
+            && !last.is_transient()
+            && last.line.ordinal < cause.line.ordinal
+            && !last.signals.any(&[Signal::Warning, Signal::OtherTask, Signal::InPassingTwin, Signal::InFailedTest])
+            && !is_about_network(last)
+    })
 }
 
 fn checks_health(cause: &Candidate, script: &[&str]) -> bool {

@@ -1,7 +1,8 @@
 //! What can be said of a job whose log names no cause: it was cancelled, it is a gate, or it left only an exit code.
 
+use super::reading::TITLE_CHARS;
 use crate::log::{Evidence, Line, Mark, Step, gitlab};
-use crate::model::{Basis, Category, Confidence, Doubt, Failure, Finding};
+use crate::model::{Basis, Category, Confidence, Doubt, Failure, Finding, clipped};
 use crate::patterns::Catalogue;
 
 /// An answer that rests on how the job ended, not on a diagnostic.
@@ -155,6 +156,17 @@ pub fn exited(trailer: &Line, catalogue: &Catalogue) -> Ending {
         },
         reason: "Nothing that was read says more than the exit code.",
         advice: known.map_or(UNKNOWN, |known| &known.advice).into(),
+    }
+}
+
+/// For another app's check, which has no log.
+pub fn stated_by_check(words: &str) -> Ending {
+    Ending {
+        basis: Basis::Symptom,
+        category: Category::Unknown,
+        title: clipped(words, TITLE_CHARS),
+        reason: "The check says no more than this.",
+        advice: "Open the check's page.".into(),
     }
 }
 

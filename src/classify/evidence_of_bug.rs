@@ -52,7 +52,7 @@ pub fn doubt(
         .then_some(Doubt::Unrecognised)
 }
 
-fn is_about_network(line: &Candidate) -> bool {
+pub fn is_about_network(line: &Candidate) -> bool {
     let lower = line.message.to_ascii_lowercase().replace("pull request", "").replace("pullrequest", "");
     let prose: Vec<&str> = lower.split(' ').filter(|word| !word.contains('/')).collect();
     prose.iter().any(|word| NETWORK.iter().any(|piece| word.contains(piece))) || lower.contains("timed out")

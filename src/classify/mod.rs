@@ -3,6 +3,7 @@
 mod address;
 mod aftermath;
 mod annotations;
+mod beside_tests;
 mod candidate;
 mod chain;
 mod doubt;
@@ -95,6 +96,13 @@ fn likeliest(job: &Job, lead: Option<&Ranked>, catalogue: &Catalogue) -> Option<
         }
     };
     let is_vague = finding.basis != Basis::Cause && finding.pattern.is_none();
+    if let Some(words) = job.annotations.first().and_then(|note| note.message.lines().next())
+        && job.is_check
+        && is_vague
+        && finding.category == Category::Unknown
+    {
+        finding = ending::stated_by_check(words).in_place_of(finding);
+    }
     match job.conclusion {
         Conclusion::TimedOut if is_vague => finding = ending::timed_out(None).in_place_of(finding),
         Conclusion::Cancelled if is_vague && finding.category == Category::Unknown => {

@@ -4,7 +4,7 @@
 use super::candidate::Candidate;
 use super::reading::{Reading, TITLE_CHARS};
 use super::signals::Signal;
-use super::{excerpt, file_heading, reproduce, siblings};
+use super::{beside_tests, excerpt, file_heading, reproduce, siblings};
 use crate::log::Line;
 use crate::model::{Action, Basis, Category, Confidence, Doubt, Failure, Finding, ProblemKind, TestName, clipped};
 use crate::patterns::Site;
@@ -26,7 +26,7 @@ pub fn of(reading: &Reading, ranked: Finding) -> Vec<Finding> {
         item.test.as_ref().zip(test.as_ref()).is_some_and(|(own, it)| own.ends_with(it) || it.ends_with(own))
     };
     let home = (items.iter().position(holds_line))
-        .or_else(|| items.iter().position(|item| repeats(&ranked, &item.message)))
+        .or_else(|| items.iter().position(|item| repeats(&ranked.failure.message, &item.message)))
         .or_else(|| items.iter().position(is_that_test).filter(|_| ranked.stated_action == Some(Action::Retry)));
     let listed = |(index, item): (usize, &&Item)| {
         let mut finding = finding(reading, item, &ranked, home == Some(index));
@@ -37,7 +37,7 @@ pub fn of(reading: &Reading, ranked: Finding) -> Vec<Finding> {
     };
     let mut findings: Vec<Finding> = items.iter().enumerate().map(listed).collect();
     let others = siblings::of(reading, &ranked, &items);
-    let beside = siblings::beside_tests(reading, &ranked, &items);
+    let beside = beside_tests::problem(reading, &ranked, &items);
     match home {
         Some(home) => findings[..=home].rotate_right(1),
         None if stands_alone(&ranked, &findings) => {
@@ -46,15 +46,15 @@ pub fn of(reading: &Reading, ranked: Finding) -> Vec<Finding> {
         None => {}
     }
     findings.extend(others);
-    findings.extend(beside);
+    findings.extend(beside.filter(|it| findings.iter().all(|known| known.failure.line != it.failure.line)));
     reading.complete(&mut findings);
     findings
 }
 
-/// Whether the ranker's line says the same as a reported message. A summary may cut it short.
-fn repeats(ranked: &Finding, message: &str) -> bool {
+/// Whether a line says the same as a reported message. A summary may cut it short.
+pub fn repeats(said: &str, message: &str) -> bool {
     const SHORTEST: usize = 12;
-    let (said, message) = (&ranked.failure.message, message.trim_end_matches('.'));
+    let message = message.trim_end_matches('.');
     message.len().min(said.len()) >= SHORTEST && (said.contains(message) || message.contains(said))
 }
 
@@ -85,7 +85,7 @@ fn is_among_tests(reading: &Reading, item: &Item) -> bool {
 /// Whether the ranker's line, which is in no report, is a problem besides those that are. It is often their summary.
 fn stands_alone(ranked: &Finding, listed: &[Finding]) -> bool {
     let has = |kind| listed.iter().any(|finding| finding.kind == kind);
-    let is_repeated = |finding: &Finding| repeats(ranked, &finding.failure.message);
+    let is_repeated = |finding: &Finding| repeats(&ranked.failure.message, &finding.failure.message);
     let is_stated = ranked.basis == Basis::Cause && !listed.iter().any(is_repeated);
     listed.is_empty()
         || match ranked.category {

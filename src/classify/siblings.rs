@@ -78,7 +78,9 @@ fn is_like(line: &Candidate, cause: &Candidate, is_of_checker: bool) -> bool {
         Some(_) => id(line) == id(cause) && (cause.may_carry_on() || cause.category() == Some(Category::Dependency)),
         None if cause.has(Signal::Annotation) && is_of_checker => line.has(Signal::Annotation),
         None if cause.has(Signal::Place) => line.has(Signal::Place) && line.is_diagnostic() == cause.is_diagnostic(),
-        None => line.is_diagnostic() && opening(line) == opening(cause),
+        None => {
+            line.is_diagnostic() && (opening(line) == opening(cause) || differs_in_a_name(line.message, cause.message))
+        }
     };
     has_same_form
         && line.has_substance()
@@ -86,19 +88,12 @@ fn is_like(line: &Candidate, cause: &Candidate, is_of_checker: bool) -> bool {
         && !line.signals.any(&[InPassingTwin, OtherTask, Replayed, Survived, Vague, Warning])
 }
 
-/// What fails a step besides its listed tests: a check such as that of coverage, or a crash after the last report.
-pub fn beside_tests(reading: &Reading, ranked: &Finding, items: &[&Item]) -> Option<Finding> {
-    const FIRST_SIGNAL: i64 = 129;
-    let tests = items.iter().filter(|item| item.test.is_some());
-    let last_report = tests.flat_map(|item| &item.blocks).map(|block| block.number()).max()?;
-    let has_crashed = ranked.failure.exit_code.is_some_and(|code| code >= FIRST_SIGNAL);
-    let is_own_problem = |line: &Candidate| {
-        let (number, Some(found)) = (line.line.number, line.cause()) else { return false };
-        let is_crash = has_crashed && number > last_report && line.test().is_none() && !line.is_transient();
-        (found.pattern.spec().beside_tests || is_crash)
-            && (ranked.failure.line != Some(number) || ranked.category == Category::Test)
-            && !line.signals.any(&[Signal::OtherTask, Signal::Warning, Signal::InPassingTwin])
-            && !items.iter().any(|item| item.has_line(number))
-    };
-    reading.ranking.candidates.iter().rposition(is_own_problem).map(|index| reading.sibling(index))
+/// One sentence, said of another file or package.
+fn differs_in_a_name(one: &str, other: &str) -> bool {
+    const FEWEST_WORDS: usize = 4;
+    let [one, other] = [one, other].map(|text| text.split_whitespace().collect::<Vec<_>>());
+    let differing: Vec<&str> = one.iter().zip(&other).filter(|(a, b)| a != b).map(|(a, _)| *a).collect();
+    one.len() == other.len()
+        && one.len() >= FEWEST_WORDS
+        && matches!(differing[..], [name] if name.contains(char::is_alphabetic) && !name.starts_with(char::is_numeric))
 }

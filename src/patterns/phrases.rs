@@ -51,6 +51,8 @@ pub enum Meaning {
     Reporting,
     /// The next exception was raised on the side, and ended nothing.
     SideException,
+    /// It names an exception that the language raises for a mistake in the code.
+    CodingError,
     /// A file that an earlier step was to make is not there.
     MissingOutput,
     /// The step with this command, action or name gets something over the network.

@@ -237,3 +237,51 @@ fn a_log_that_stops_as_a_step_begins_is_not_green() {
     let verdict = |text: &str| triage(&stamped("09:00:00", text))["verdict"].clone();
     assert_eq!([verdict(&tests), verdict(&format!("{tests}\n##[group]Run npm run lint"))], ["pass", "incomplete"]);
 }
+
+#[test]
+fn a_later_commands_error_is_listed_beside_the_tests_but_a_wrappers_is_not() {
+    let after = |line: &str| each(&triage(&failed(&format!("{}1 failed in 0.02s\n{line}", pytest(["a"])))), "message");
+    for line in ["ERROR: schema.sql is out of date", "KeyError: 'name'", "ci.sh: line 4: lid: command not found"] {
+        assert_eq!(after(line), ["assert 1 == 2", line]);
+    }
+    for line in ["ERROR: Job failed: exit code 1", "error: Test run had problems", "ERROR:   py311: commands failed"] {
+        assert_eq!(after(line), ["assert 1 == 2"]);
+    }
+    let unittest = format!(
+        "{}\nFAIL: test_a (t.T.test_a)\n{rule}\nTraceback (most recent call last):\n  File \"t.py\", line 3, in test_a\n\
+         AssertionError: 1 != 2\n\n{rule}\nRan 1 test in 0.001s\n\nFAILED (failures=1)\nERROR: no printer is set up",
+        "=".repeat(70),
+        rule = "-".repeat(70)
+    );
+    assert_eq!(each(&triage(&failed(&unittest)), "message"), ["AssertionError: 1 != 2"]);
+}
+
+#[test]
+fn a_script_that_says_one_thing_of_several_files_has_a_problem_for_each() {
+    let lines = ["ERROR: a.py has no licence header", "ERROR: b.py has no licence header"];
+    assert_eq!(each(&triage(&failed(&lines.join("\n"))), "message"), lines);
+}
+
+#[test]
+fn node_tests_of_one_name_in_two_suites_are_two_problems() {
+    let test = |line| {
+        format!(
+            "    not ok 1 - works\n      ---\n      location: '/home/runner/work/a/a/a.test.js:{line}:22'\n      \
+             failureType: 'testCodeFailure'\n      error: '1 == 2'\n      ...\n"
+        )
+    };
+    let mut places = each(&triage(&failed(&(test(2) + &test(9)))), "location");
+    places.sort();
+    assert_eq!(places, ["a.test.js:2", "a.test.js:9"]);
+    assert_eq!(each(&triage(&failed(&(test(2) + &test(2)))), "location"), ["a.test.js:2"]);
+}
+
+#[test]
+fn bare_assertions_of_one_test_are_told_apart_by_their_source() {
+    let report = |name| {
+        format!(
+            "==== FAILURES ====\n____ test_a ____\n>       assert {name}\nE       assert False\n\nt.py:4: AssertionError"
+        )
+    };
+    assert_ne!(fingerprint(&report("is_paid")), fingerprint(&report("is_logged_in")));
+}

@@ -18,6 +18,8 @@ pub struct Listing<'a> {
     pub recovered: Vec<Item<'a>>,
     /// How many more failures the tools counted than are listed.
     pub unlisted: u64,
+    /// The last line of the last count that a tool gave, which closes its report.
+    pub closed_at: Option<u64>,
     /// The folder in the repository that a tool said it ran in.
     pub folder: Option<String>,
 }
@@ -59,7 +61,9 @@ pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
     let is_counted =
         |item: &Item| notes.iter().any(|note| note.role == EntryRole::Count && note.layout.id == item.layout.id);
     let failures = items.extract_if(.., |item| item.role == EntryRole::Failure || is_counted(item)).collect();
-    Listing { failures, warnings: items, recovered, unlisted, folder }
+    let counts = notes.iter().filter(|note| note.role == EntryRole::Count);
+    let closed_at = counts.filter_map(|count| count.blocks[0].span()).map(|(_, last)| last).max();
+    Listing { failures, warnings: items, recovered, unlisted, closed_at, folder }
 }
 
 fn lend_footers(items: &mut [Item], notes: &[Item]) {
@@ -167,7 +171,8 @@ fn merged(items: Vec<Item>) -> Vec<Item> {
             let is_same_column = known.fields.get("column") == item.fields.get("column");
             known.test == item.test
                 && if item.test.is_some() {
-                    agree("file") && agree("package") && (is_same_place || item.fields.contains_key("file"))
+                    ["file", "package", "declared"].into_iter().all(agree)
+                        && (is_same_place || item.fields.contains_key("file"))
                 } else {
                     is_same_place && is_same_column
                 }
