@@ -1,6 +1,6 @@
 //! What git knows of the checkout's branch and its pushes.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::access::output_of;
 
@@ -49,4 +49,11 @@ pub fn has_pushed_over(branch: &str, commit: &str) -> bool {
     remote_copy(branch).is_some_and(|copy| {
         commit_of(&format!("{copy}@{{1}}")).as_deref() == Some(commit) && commit_of(&copy) == head()
     })
+}
+
+/// The head, if it has replaced this commit so lately that GitHub may not show it yet.
+pub fn just_pushed_over(branch: &str, commit: &str) -> Option<String> {
+    const LAG: SignedDuration = SignedDuration::from_mins(3);
+    let is_recent = || pushed_at(branch).is_some_and(|time| Timestamp::now().duration_since(time) < LAG);
+    (has_pushed_over(branch, commit) && is_recent()).then(head)?
 }

@@ -10,7 +10,7 @@ use super::remote::{self, Found};
 use super::scope::{self, Scope};
 use super::{Context, checkout, triage};
 use crate::github::{self, Target};
-use crate::model::{Conclusion, Job, Run, RunInfo, counted};
+use crate::model::{Conclusion, Event, Job, Run, RunInfo, counted};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 /// An unchanged answer costs no quota, so looking often is cheap.
@@ -25,6 +25,8 @@ const OWN_RUNS_LIMIT: SignedDuration = SignedDuration::from_secs(45);
 /// The runs of one push do not all appear at once, so a young commit gets one more look after this pause.
 const SETTLING: Duration = Duration::from_secs(3);
 const YOUNG: SignedDuration = SignedDuration::from_mins(2);
+/// How long after a push a pass may still be only that of its quickest workflow.
+const LATE_RUNS_LIMIT: SignedDuration = SignedDuration::from_secs(30);
 /// How long other apps' checks are waited for once the runs have ended. Some never end.
 const CHECKS_LIMIT: Duration = Duration::from_mins(10);
 const OUTAGE_LIMIT: Duration = Duration::from_mins(15);
@@ -36,13 +38,14 @@ enum Stage {
     NotStarted,
     Running,
     OnlyChecksLeft,
+    PassedSoFar,
     Ended,
 }
 
 impl Stage {
     fn limit(self) -> Duration {
         match self {
-            Self::NotStarted => START_LIMIT,
+            Self::NotStarted | Self::PassedSoFar => START_LIMIT,
             Self::Running => LIMIT,
             Self::OnlyChecksLeft => CHECKS_LIMIT,
             Self::Ended => SETTLING,
@@ -167,6 +170,7 @@ impl<'a> Watch<'a> {
             None if self.unfinished().next().is_some() => Stage::Running,
             None if self.expects_own_runs() => Stage::NotStarted,
             None if found.checks().runs.iter().flat_map(|run| &run.jobs).any(is_open) => Stage::OnlyChecksLeft,
+            None if self.may_pass_too_soon() => Stage::PassedSoFar,
             None => Stage::Ended,
         }
     }
@@ -177,6 +181,19 @@ impl<'a> Watch<'a> {
             Timestamp::now().duration_since(*time) < OWN_RUNS_LIMIT
                 && self.found().runs.iter().all(|run| run.head_branch.as_ref() != Some(branch))
         })
+    }
+
+    /// Opening a pull request starts runs too, at a commit that may have passed long before.
+    fn may_pass_too_soon(&self) -> bool {
+        let Found { runs, pull, commit, .. } = self.found();
+        let first_run = runs.iter().map(|run| run.created_at).min();
+        let awaited = pull.as_ref().filter(|_| runs.iter().all(|run| run.event != Event::PullRequest));
+        let starts = [first_run, awaited.and_then(|pull| pull.opened_at)];
+        let is_recent = |start: &Timestamp| Timestamp::now().duration_since(*start).abs() < LATE_RUNS_LIMIT;
+        commit.is_some()
+            && starts.iter().flatten().any(is_recent)
+            && runs.iter().all(|run| run.conclusion == Conclusion::Success)
+            && !self.found().checks().any_red()
     }
 
     /// Inside Actions, waiting for the run that this process is a job of would never end.
@@ -191,6 +208,7 @@ impl<'a> Watch<'a> {
             (Stage::Ended, _) => return None,
             (Stage::NotStarted, _) => format!("Waiting for runs to start in {}", found.repo),
             (Stage::OnlyChecksLeft, _) => "Waiting for other apps' checks".to_owned(),
+            (Stage::PassedSoFar, _) => "Nothing has failed so far. Waiting in case more runs start".to_owned(),
             (Stage::Running, [run]) => format!("Waiting for {}", run.label()),
             (Stage::Running, runs) => format!("Waiting for {} of {}", runs.len(), counted(found.runs.len(), "run")),
         })

@@ -1,5 +1,6 @@
 //! Finds pull requests.
 
+use jiff::Timestamp;
 use regex::bytes::Regex;
 use serde::Deserialize;
 
@@ -21,6 +22,7 @@ pub struct Pull {
     /// `None` for a deleted fork.
     pub head_repo: Option<String>,
     pub base_branch: String,
+    pub opened_at: Option<Timestamp>,
 }
 
 impl Pull {
@@ -40,6 +42,7 @@ struct WirePull {
     number: u64,
     state: Option<String>,
     title: Option<String>,
+    created_at: Option<String>,
     head: Side,
     base: Side,
 }
@@ -62,6 +65,7 @@ impl From<WirePull> for Pull {
             head_branch: pull.head.branch,
             head_repo: pull.head.repo.and_then(|repo| repo.full_name),
             base_branch: pull.base.branch,
+            opened_at: wire::time(pull.created_at),
         }
     }
 }

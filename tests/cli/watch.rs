@@ -1,5 +1,6 @@
 //! Naming runs by pull request, branch or checkout, and following them to their end.
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::mcp::Client;
@@ -88,7 +89,7 @@ fn an_unpushed_commit_gives_way_to_the_pull_request_or_the_last_push_and_says_so
     // Another branch's runs say nothing of a new one, nor do an earlier commit's of one that was pushed.
     sandbox.git("checkout -b other");
     sandbox.git("branch --set-upstream-to origin/topic");
-    assert!(sandbox.run(&["analyze"]).stderr.contains("has no runs at commit"));
+    assert!(sandbox.run(&["analyze"]).stderr.contains("which git does not show as pushed"));
     sandbox.git("checkout topic");
     push(&sandbox);
     assert!(sandbox.run(&["analyze"]).stderr.contains("has no runs at commit"));
@@ -205,4 +206,40 @@ fn a_run_that_has_ended_is_reported_at_once() {
     let server = Scenario::of([Run::new(1, [Job::broken("unit")])]).start();
     assert_eq!(first_job(&server.sandbox().json(&["--watch", &run_url(1), "--no-history"])), "unit");
     assert_eq!(server.requests("/runs/1$").len(), 1);
+}
+
+#[test]
+fn a_quick_pass_waits_for_a_workflow_that_starts_late() {
+    let young = |run| Run { created_at: Timestamp::now(), ..run };
+    let pull = Pull::new(7, &sha(1));
+    let late = young(Run::new(2, [Job::broken("lint")]).workflow("Lint").of_pull(&pull));
+    let quick = Run::new(1, [Job::passed("unit")]).at("topic", &sha(1));
+    let just_opened = Pull { opened_at: Some(Timestamp::now()), ..pull.clone() };
+    for (first, pull) in [(young(quick.clone()), pull), (quick, just_opened)] {
+        let (mut scenario, late) = (Scenario::of([first]).pull(pull), late.clone());
+        unfolding(&mut scenario, RUN_LIST, move |scenario, look| {
+            scenario.runs.extend((look == 2).then(|| late.clone()))
+        });
+        assert_eq!(first_job(&scenario.start().sandbox().json(&["--watch", "--pr", "7", "--repo", REPO])), "lint");
+    }
+}
+
+#[test]
+fn a_branch_that_still_shows_its_earlier_head_is_not_taken_for_green() {
+    let server = Scenario::default().start();
+    let (sandbox, old) = checkout(&server);
+    sandbox.git("commit --allow-empty -m second");
+    server.with(|scenario| scenario.runs.push(Run::new(1, [Job::passed("unit")]).at("topic", &old)));
+    assert_eq!(sandbox.json(&["--branch", "topic"])["verdict"], "pass");
+    let new = push(&sandbox);
+    let said = sandbox.run(&["--branch", "topic"]).stderr;
+    assert!(said.contains(&format!("has no runs at commit {new:.7}. If it is pushed, wait")), "{said}");
+}
+
+#[test]
+fn a_status_that_names_no_cause_is_quoted() {
+    let mut scenario = Scenario::of([Run::new(1, [Job::passed("unit")])]);
+    scenario.checks.push(Check { title: "80% < 90%", ..Check::status(&sha(1), "coverage", "error") });
+    let report = scenario.start().sandbox().json(&["--branch", "main", "--repo", REPO]);
+    assert_eq!(report["clusters"][0]["title"], "80% < 90%");
 }

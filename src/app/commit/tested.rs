@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::rule::say_anything;
+use crate::app::checkout;
 use crate::app::session::Session;
 use crate::github::RunFilter;
 use crate::model::{Bearing, Conclusion, Event, RunInfo};
@@ -41,7 +42,9 @@ fn lacks_red_workflow(session: &Session, counted: &[RunInfo]) -> bool {
 pub fn why_no_results(session: &Session, repo: &str, commit: &str) -> String {
     let filter = RunFilter { head_sha: Some(commit), ..RunFilter::default() };
     let runs = session.github.runs(repo, &filter).unwrap_or_default().runs;
-    if runs.is_empty() {
+    if runs.is_empty() && checkout::head().as_deref() == Some(commit) && !checkout::is_head_pushed() {
+        return format!("{repo} has no runs at commit {commit:.7}, which git does not show as pushed. Push it first");
+    } else if runs.is_empty() {
         return format!("{repo} has no runs at commit {commit:.7}. If it is pushed, wait for its workflows to start");
     }
     let named: Vec<String> = runs.iter().take(MOST_NAMED).map(|run| format!("{} {}", run.label(), flaw(run))).collect();

@@ -83,7 +83,7 @@ pub fn job_as_check(run: &Run, index: usize) -> Value {
 pub fn pull(pull: &Pull) -> Value {
     json!({
         "number": pull.number, "title": pull.title, "state": if pull.open { "open" } else { "closed" },
-        "html_url": format!("https://github.com/{REPO}/pull/{}", pull.number),
+        "html_url": format!("https://github.com/{REPO}/pull/{}", pull.number), "created_at": pull.opened_at,
         "head": { "ref": pull.branch, "sha": pull.sha, "repo": { "full_name": pull.head_repo } },
         "base": { "ref": pull.base, "sha": pull.base_sha, "repo": { "full_name": REPO } },
     })

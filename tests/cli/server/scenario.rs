@@ -236,6 +236,7 @@ pub struct Pull {
     pub base: String,
     pub base_sha: String,
     pub open: bool,
+    pub opened_at: Option<Timestamp>,
     pub title: String,
 }
 
@@ -251,6 +252,7 @@ impl Pull {
             base,
             base_sha: sha(0),
             open: true,
+            opened_at: None,
             title: format!("Change {number}"),
         }
     }
