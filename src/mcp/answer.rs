@@ -9,8 +9,9 @@ use crate::report::escape;
 
 const MAX_BUDGET: usize = 64 << 10;
 /// For all the errors of one call.
-const ERROR_BUDGET: usize = 2 << 10;
+const ERROR_BUDGET: usize = MIN_BUDGET;
 const CUT: &str = "\n[The rest is left out to fit. Raise `budget`, or ask for less.]\n";
+const ERRORS_CUT: &str = "\n[The rest is left out to fit.]\n";
 
 /// The size in bytes that a call's `budget` comes to.
 pub fn budget(asked: Option<usize>) -> usize {
@@ -26,7 +27,7 @@ pub struct Answer {
 impl Answer {
     /// `text` is from a renderer, which has escaped it.
     pub fn new(text: String, asked_budget: Option<usize>) -> Self {
-        Self { text: Some(within(text, budget(asked_budget))).filter(|text| !text.is_empty()), errors: Vec::new() }
+        Self { text: Some(within(text, budget(asked_budget), CUT)).filter(|text| !text.is_empty()), errors: Vec::new() }
     }
 
     /// For a text that was worded for the command line.
@@ -46,17 +47,17 @@ impl Answer {
     }
 
     pub fn into_result(self) -> CallToolResult {
-        let errors = (!self.errors.is_empty()).then(|| within(self.errors.join("\n"), ERROR_BUDGET));
+        let errors = (!self.errors.is_empty()).then(|| within(self.errors.join("\n"), ERROR_BUDGET, ERRORS_CUT));
         let content = self.text.into_iter().chain(errors).map(ContentBlock::text).collect();
         if self.errors.is_empty() { CallToolResult::success(content) } else { CallToolResult::error(content) }
     }
 }
 
-fn within(mut text: String, budget: usize) -> String {
+fn within(mut text: String, budget: usize, mark: &str) -> String {
     if text.len() > budget {
-        let end = text.floor_char_boundary(budget - CUT.len());
+        let end = text.floor_char_boundary(budget - mark.len());
         text.truncate(text[..end].rfind('\n').unwrap_or(end));
-        text.push_str(CUT);
+        text.push_str(mark);
     }
     text
 }

@@ -68,6 +68,7 @@ fn a_log_is_analysed_and_then_paged_through_within_the_budget() {
     while let Some(lines) = from {
         let page = client.call("log", json!({ "input": "mcp/job.log", "lines": lines, "budget": 1024 })).unwrap();
         assert!(page.len() <= 1024 && numbers.len() < 200, "{page}");
+        assert_eq!(page.contains("| long long"), page.contains("[…cut to fit…]"), "{page}");
         numbers.extend(page.lines().filter_map(|line| line.split_once('|')?.0.parse::<u64>().ok()));
         from = page.split_once("Stopped to fit").and_then(|(_, rest)| rest.split('"').nth(1)).map(str::to_owned);
     }
