@@ -140,6 +140,12 @@ impl ProblemSummary {
         self.test.is_some() && !self.is_transient
     }
 
+    /// Whether the numbers in its message are what went wrong. A diagnostic's are most often lengths and counts.
+    pub fn has_telling_values(&self) -> bool {
+        let is_of_check = matches!(self.category, Category::Test | Category::Script) && !self.is_listed;
+        self.is_failed_test() || is_of_check && !self.is_transient && !self.is_network
+    }
+
     /// What the faults of one outage share: a host that is down fails in several ways.
     pub fn outside_cause(&self) -> &str {
         self.host.as_deref().unwrap_or(&self.fingerprint)

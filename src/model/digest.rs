@@ -135,6 +135,8 @@ pub struct Waiver {
     pub unlisted_problems: u64,
     /// If it is active: the tests that it covers although they fail with other values than at first.
     pub changed_tests: Vec<ChangedTest>,
+    /// If it is active: the steps that its jobs skipped after failing.
+    pub skipped_steps: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -28,7 +28,7 @@ pub struct Policy<'a> {
 pub fn decide(tips: &[&Tip], runs: &[Run], report: Report, policy: &Policy, period: Option<Trends>) -> Digest {
     let today = Offset::UTC.to_datetime(policy.now).date();
     let coverage = Coverage::of(&policy.waivers, &report.problems, today);
-    let waivers = policy.waivers.iter().map(|claim| coverage.waiver(claim)).collect();
+    let waivers = policy.waivers.iter().map(|claim| coverage.waiver(claim, runs)).collect();
     let stand = |cluster: Cluster| {
         let waived = coverage.waives_cluster(&cluster);
         standing(cluster, waived, runs, policy.now)

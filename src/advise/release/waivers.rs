@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::civil::Date;
 
-use crate::config;
-use crate::model::{Basis, Cluster, Finding, Lineage, Problem, TestName, Waiver, WaiverStatus};
+use super::workflow::is_job;
+use crate::model::{
+    Basis, Cluster, Conclusion, Failure, Finding, Lineage, Problem, Run, TestName, Waiver, WaiverStatus,
+};
+use crate::{config, redact};
 
 /// A waiver, with what its fingerprint stands for today.
 pub struct Claim<'a> {
@@ -82,7 +85,7 @@ impl<'a> Coverage<'a> {
     }
 
     /// A waiver as the digest shows it. It has lapsed if a job with its cause now has another problem too.
-    pub fn waiver(&self, claim: &Claim) -> Waiver {
+    pub fn waiver(&self, claim: &Claim, runs: &[Run]) -> Waiver {
         let config::Waiver { fingerprint, reason, expires, .. } = claim.waiver.clone();
         let jobs: Vec<_> = self.jobs.values().filter(|job| job.named_by(claim).is_some()).collect();
         let status = match () {
@@ -96,6 +99,8 @@ impl<'a> Coverage<'a> {
             lapsed.clone().flat_map(|job| job.uncovered()).map(|it| (&it.fingerprint, it)).collect();
         let tests: BTreeSet<String> = others.values().filter_map(|it| Some(it.test.as_ref()?.to_string())).collect();
         let rest = lapsed.filter(|job| !job.is_rest_covered).map(|job| job.unlisted()).max().unwrap_or(0);
+        let waived = jobs.iter().filter(|_| is_active).filter_map(|job| job.named_by(claim));
+        let skipped: BTreeSet<String> = waived.flat_map(|finding| skipped_steps(&finding.failure, runs)).collect();
         Waiver {
             fingerprint,
             reason,
@@ -106,8 +111,17 @@ impl<'a> Coverage<'a> {
             uncovered_tests: tests.into_iter().collect(),
             unlisted_problems: jobs.iter().filter(|_| is_active).map(|job| job.unlisted()).max().unwrap_or(0),
             changed_tests: if is_active { claim.lineage.changed_tests.clone() } else { Vec::new() },
+            skipped_steps: skipped.into_iter().collect(),
         }
     }
+}
+
+/// An action's clean-up step is none of the job's work.
+fn skipped_steps(failure: &Failure, runs: &[Run]) -> impl Iterator<Item = String> {
+    let job = runs.iter().flat_map(|run| &run.jobs).find(|job| is_job(failure, job));
+    let later = job.into_iter().flat_map(|job| &job.steps).skip_while(|step| !step.conclusion.is_red());
+    let skipped = later.filter(|step| step.conclusion == Conclusion::Skipped && !step.name.starts_with("Post "));
+    skipped.map(|step| redact::secrets(&step.name).into_owned())
 }
 
 impl<'a> FailedJob<'a> {

@@ -94,7 +94,7 @@ pub fn is_of(failure: &Failure, run: &Run) -> bool {
         && ((failure.job_id.is_none() && run.info.is_some()) || run.jobs.iter().any(|job| is_job(failure, job)))
 }
 
-fn is_job(failure: &Failure, job: &Job) -> bool {
+pub fn is_job(failure: &Failure, job: &Job) -> bool {
     failure.job_id == job.id && failure.url == job.url
 }
 

@@ -68,7 +68,7 @@ impl<'a> Case<'a> {
         self.red_base = (matches!(outcome, Outcome::Same(_)) && !has_other_values).then(|| run.clone());
         let (origin, summary, job) = match outcome {
             Outcome::Same(job) if has_other_values => {
-                (Origin::New, format!("The test fails on {at} too, but with other values in its message."), job)
+                (Origin::New, format!("It fails on {at} too, but with other values in its message."), job)
             }
             Outcome::Same(job) => (Origin::Base, format!("It also fails on {at}, for the same cause."), job),
             Outcome::InFewerJobs(job) => (Origin::New, format!("It fails on {at} too, but in fewer jobs."), job),
@@ -95,7 +95,7 @@ impl<'a> Case<'a> {
         let runs = [red].into_iter().chain(before.take_while(|run| !is_green(run))).take(BASE_RUNS_TRIED);
         let is_merged = self.suspect.run.event == Event::PullRequest;
         let latest = base.runs.iter().find(|run| has_result(run)).filter(|run| is_merged && precedes(red, run));
-        !self.suspect.problem().is_failed_test()
+        !self.suspect.problem().has_telling_values()
             || self.suspect.has_values_of(archive, runs)
             || self.suspect.has_values_of(archive, latest.into_iter())
     }

@@ -21,10 +21,10 @@ pub fn has_same_message(suspect: &Suspect, earlier: &[Rc<ProblemSummary>]) -> bo
     suspect.members.iter().all(|(_, ours)| is_like(ours, earlier))
 }
 
-/// A test's fingerprint leaves out its message's numbers, but `503 == 200` and `0 == 1000` are different failures.
+/// A fingerprint leaves out its message's numbers, but `503 == 200` and `0 == 1000` are different failures.
 pub fn is_like(ours: &ProblemSummary, earlier: &[Rc<ProblemSummary>]) -> bool {
     let mut same = earlier.iter().filter(|theirs| theirs.fingerprint == ours.fingerprint);
-    match ours.is_failed_test() {
+    match ours.has_telling_values() {
         true => has_same_values(&ours.message, same.map(|theirs| theirs.message.as_str())),
         false => same.next().is_some(),
     }
@@ -49,7 +49,7 @@ fn has_same_values<'a>(message: &str, earlier: impl Iterator<Item = &'a str>) ->
 /// The numbers that stand alone in a message, less those that plainly differ on every run.
 fn values(message: &str) -> Vec<&str> {
     let has_bound = INEQUALITIES.iter().any(|words| message.contains(words));
-    let words = message.split(|c: char| c.is_whitespace() || ",;()[]{}<>='\"`".contains(c));
+    let words = message.split(|c: char| c.is_whitespace() || ",;()[]{}<>=%'\"`".contains(c));
     let words: Vec<&str> = words.map(|word| word.trim_end_matches(['.', ':'])).filter(|it| !it.is_empty()).collect();
     let is_value = |&(index, word): &(usize, &&str)| {
         let is_number = word.ends_with(|c: char| c.is_ascii_digit()) && word.parse::<f64>().is_ok();
@@ -76,6 +76,7 @@ mod tests {
             ("got 94 of 100", &["got 97 of 100", "got 98 of 100", "got 99 of 100"], true),
             ("got 94 of 200", &["got 97 of 100", "got 98 of 100", "got 99 of 100"], false),
             ("no reply on port 41234, line 12", &["no reply on port 39001, line 9"], true),
+            ("coverage is 12%, below 90%", &["coverage is 89%, below 90%"], false),
             ("it is locked", &[], false),
         ] {
             assert_eq!(has_same_values(now, earlier.iter().copied()), is_alike, "{now}");

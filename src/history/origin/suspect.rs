@@ -133,7 +133,7 @@ impl<'a> Suspect<'a> {
         }
     }
 
-    /// Whether the test has failed with these values in `runs`, up to the first that lacks the problem. Several are
+    /// Whether it has failed with these values in `runs`, up to the first that lacks the problem. Several are
     /// read, since a measurement differs in each.
     pub fn has_values_of<'r>(&self, archive: &Archive, runs: impl Iterator<Item = &'r RunInfo>) -> bool {
         let mut theirs = Vec::new();

@@ -195,6 +195,9 @@ fn reason(waiver: &Waiver) -> String {
     parts.extend((more > 0).then(|| format!("other values in {} too", counted(more, "more test"))));
     let unlisted = waiver.unlisted_problems as usize;
     parts.extend((unlisted > 0).then(|| format!("covers {} by count alone", counted(unlisted, "unlisted problem"))));
+    let skipped = Some(&waiver.skipped_steps).filter(|steps| !steps.is_empty());
+    parts
+        .extend(skipped.map(|it| format!("steps that did not run: {}", facts::listed(it, TESTS_NAMED, str::to_owned))));
     parts.join(" · ")
 }
 

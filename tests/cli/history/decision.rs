@@ -293,3 +293,13 @@ fn a_search_that_passes_over_many_expired_logs_stops_and_says_that_it_is_not_exa
     let details = rows(&digest["problems"], &["/history/details"]);
     assert_eq!(details.iter().filter(|it| it.contains("or before")).count(), 1, "the rest are followed run by run");
 }
+
+#[test]
+fn a_branch_inherits_what_its_commit_did_not_pass_on_another() {
+    let on_draft = |run: Run| run.at("draft", &sha(1));
+    let docs = || at(1, green(2).workflow("Docs"));
+    assert_decides(&digest_of([on_draft(red(1)), docs()]), "no-go", "CI failed");
+    assert_decides(&digest_of([on_draft(cancelled(1)), docs()]), "incomplete", "CI was cancelled");
+    assert_decides(&digest_of([on_draft(cancelled(1)), docs(), green(3).at("other", &sha(1))]), "go", "[]");
+    assert_decides(&digest_of([on_draft(red(1)), at(1, green(2))]), "go", "[]");
+}

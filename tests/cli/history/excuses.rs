@@ -205,3 +205,10 @@ fn a_past_job_gets_its_test_reports_as_the_present_one_does() {
     assert_eq!(problems(scenario("1|500")), ["app.Rows.sorts base fix"]);
     assert_eq!(problems(scenario("500")), ["app.Rows.sorts unknown fix"]);
 }
+
+#[test]
+fn a_scripts_error_is_not_excused_by_one_with_other_values() {
+    let check = |share| Job::failed("check", &format!("ERROR: only {share}% of the strings are translated"));
+    assert_eq!(problems(proposed(check(89), [Run::new(1, [check(89)])])), ["- base fix"]);
+    assert_eq!(problems(proposed(check(12), [Run::new(1, [check(89)])])), ["- new fix"]);
+}

@@ -235,3 +235,15 @@ fn a_cancelled_job_keeps_its_waiver_from_the_first_release() {
     let (_server, sandbox, _) = failing([Job { log, ..Job::ended("soak", "failure") }]);
     assert_eq!(outcome(&sandbox, &waiver(&json!("ae3559b7d95c"), FAR_OFF)), "go active");
 }
+
+#[test]
+fn a_waiver_names_the_steps_that_its_failure_kept_from_running() {
+    let steps =
+        [("Unused", "skipped"), ("Run ./ci.sh", "failure"), ("Browser tests", "skipped"), ("Post Cache", "skipped")];
+    let steps = steps.map(|(name, conclusion)| (name.to_owned(), conclusion)).into();
+    let (_server, sandbox, fingerprint) = failing([Job { steps, ..Job::broken("rocm") }]);
+    let digest = with_config(&sandbox, &waiver(&fingerprint, FAR_OFF));
+    assert_eq!(digest["waivers"][0]["skipped_steps"], json!(["Browser tests"]));
+    let shown = sandbox.run(&[&DIGEST[..], &["--config", "config.toml", "--format", "markdown"]].concat());
+    assert_has(shown.stdout, &["steps that did not run: Browser tests"]);
+}
