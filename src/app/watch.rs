@@ -58,7 +58,7 @@ struct Watch<'a> {
     places: Vec<(Target, Found<'a>)>,
     /// The first of them that has runs.
     chosen: usize,
-    /// The checkout's branch and when it was pushed, if its commit is what is watched.
+    /// The branch that is watched, and when this checkout pushed it.
     push: Option<(String, Timestamp)>,
     /// The ids of the failed jobs that have been told of.
     told: HashSet<u64>,
@@ -75,8 +75,13 @@ pub(super) fn watch<'a>(scope: &Scope, context: &'a Context) -> anyhow::Result<F
     {
         context.notice().into_iter().for_each(context.progress);
         watch = Watch::start(targets, context)?;
-    } else if *scope == Scope::Checkout {
-        watch.push = checkout::branch().and_then(|branch| checkout::pushed_at(&branch).map(|time| (branch, time)));
+    } else {
+        let branch = match scope {
+            Scope::Checkout => checkout::branch(),
+            Scope::Branch(branch) => Some(branch.clone()),
+            Scope::Named(_) | Scope::Pull(_) => None,
+        };
+        watch.push = branch.and_then(|branch| checkout::pushed_at(&branch).map(|time| (branch, time)));
     }
     let is_young = |run: &RunInfo| Timestamp::now().duration_since(run.created_at) < YOUNG;
     if watch.stage() != Stage::Ended || watch.found().runs.iter().any(is_young) {

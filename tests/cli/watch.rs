@@ -190,15 +190,21 @@ fn a_pull_request_that_still_shows_its_earlier_head_is_not_taken_for_green() {
 
 #[test]
 fn a_commit_that_passed_on_another_branch_waits_for_the_runs_of_this_push() {
-    let server = Scenario::default().start();
-    let (sandbox, commit) = checkout(&server);
-    let change = move |scenario: &mut Scenario, look| match look {
-        0 => scenario.runs.push(Run::new(1, [Job::passed("unit")]).at("draft", &commit)),
-        1 => scenario.runs.push(Run::new(2, [Job::broken("deploy")]).at("topic", &commit)),
-        _ => {}
-    };
-    server.with(|scenario| unfolding(scenario, RUN_LIST, change));
-    assert_eq!(first_job(&sandbox.json(&["--watch"])), "deploy");
+    for args in [&["--watch"][..], &["--watch", "--branch", "topic"]] {
+        let server = Scenario::default().start();
+        let (sandbox, commit) = checkout(&server);
+        let head = json!({ "sha": commit });
+        let change = move |scenario: &mut Scenario, look| match look {
+            0 => scenario.runs.push(Run::new(1, [Job::passed("unit")]).at("draft", &commit)),
+            1 => scenario.runs.push(Run::new(2, [Job::broken("deploy")]).at("topic", &commit)),
+            _ => {}
+        };
+        server.with(|scenario| {
+            *scenario = std::mem::take(scenario).route("/commits/topic$", move |_, _| Some(Reply::json(200, &head)));
+            unfolding(scenario, RUN_LIST, change);
+        });
+        assert_eq!(first_job(&sandbox.json(args)), "deploy");
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use anyhow::Context as _;
 
 pub use checks::{Checks, required_note};
 pub use lookup::Lookup;
-pub use rule::counted;
+pub use rule::{counted, inherited};
 pub use tested::{has_results, why_no_results};
 
 use super::session::Session;

@@ -55,6 +55,24 @@ pub fn counted(mut runs: Vec<RunInfo>, pull: Option<&Pull>, required: &[String],
     counted
 }
 
+/// The runs that a commit did not pass when it was pushed elsewhere, and that still stand on `branch`, whose runs are
+/// `own`. A tag or a new branch may not run the tests again.
+pub fn inherited(everywhere: &[RunInfo], branch: &str, own: &[RunInfo], facts: &dyn Facts) -> Vec<RunInfo> {
+    let stands = |run: &&RunInfo| {
+        let is_alike = |other: &&RunInfo| other.workflow_id == run.workflow_id;
+        let is_green = |other: &RunInfo| other.conclusion == Conclusion::Success;
+        let has_failed = || facts.jobs(run).is_none_or(|jobs| jobs.iter().any(|job| job.conclusion.is_failure()));
+        let is_settled_here = |own: &RunInfo| run.conclusion == Conclusion::Unfinished || repeats(own, run, facts);
+        let is_made_up = |other: &RunInfo| is_green(other) && !has_failed() && repeats(other, run, facts);
+        run.event == Event::Push
+            && run.head_branch.as_deref() != Some(branch)
+            && !is_green(run)
+            && !own.iter().filter(is_alike).any(is_settled_here)
+            && !everywhere.iter().filter(is_alike).any(is_made_up)
+    };
+    everywhere.iter().filter(stands).cloned().collect()
+}
+
 /// Whether these runs say anything of the commit: one of them is not green, or has tested it.
 pub(super) fn say_anything(counted: &[RunInfo], required: &[String]) -> bool {
     let tests = |run: &RunInfo| run.bearing() == Bearing::Tests || is_required(required, run);

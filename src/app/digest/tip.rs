@@ -21,9 +21,9 @@ pub fn choose(session: &Session, timeline: &mut Timeline) -> Vec<Gap> {
     };
 
     let mut latest = counted_at(&commit, None);
-    let elsewhere = unpassed_elsewhere(session, &timeline.tip.repo, &commit, &latest);
-    let is_listed = elsewhere.is_ok();
-    latest.extend(elsewhere.unwrap_or_default());
+    let everywhere = commit::runs(session, &timeline.tip.repo, &commit, None, &[]);
+    let is_listed = everywhere.is_ok();
+    latest.extend(commit::inherited(&everywhere.unwrap_or_default(), &timeline.tip.branch, &latest, &lookup));
     let mut seen: BTreeSet<u64> = latest.iter().map(|run| run.workflow_id).collect();
     let is_open = |run: &RunInfo| run.conclusion.is_failure() || run.conclusion == Conclusion::Unfinished;
     let mut left_behind = Vec::new();
@@ -45,16 +45,6 @@ pub fn choose(session: &Session, timeline: &mut Timeline) -> Vec<Gap> {
     let Checks { runs: checks, withheld } = Checks::read(session, &tip.repo, &commit);
     (tip.commit, tip.latest, tip.left_behind, tip.checks) = (Some(commit), latest, left_behind, checks);
     withheld
-}
-
-/// A tag or a new branch may not run the tests again, so what its commit got when pushed elsewhere still stands.
-fn unpassed_elsewhere(session: &Session, repo: &str, commit: &str, own: &[RunInfo]) -> anyhow::Result<Vec<RunInfo>> {
-    let mut runs = commit::runs(session, repo, commit, None, &[])?;
-    runs.retain(|run| run.event == Event::Push && own.iter().all(|it| it.workflow_id != run.workflow_id));
-    let passed: BTreeSet<u64> =
-        runs.iter().filter(|run| run.conclusion == Conclusion::Success).map(|run| run.workflow_id).collect();
-    runs.retain(|run| run.conclusion.is_failure() || !passed.contains(&run.workflow_id));
-    Ok(runs)
 }
 
 /// A commit arrives with its latest push or, without one, its first run: a late run of an old commit is not news.

@@ -302,4 +302,6 @@ fn a_branch_inherits_what_its_commit_did_not_pass_on_another() {
     assert_decides(&digest_of([on_draft(cancelled(1)), docs()]), "incomplete", "CI was cancelled");
     assert_decides(&digest_of([on_draft(cancelled(1)), docs(), green(3).at("other", &sha(1))]), "go", "[]");
     assert_decides(&digest_of([on_draft(red(1)), at(1, green(2))]), "go", "[]");
+    let skipping = Run::new(2, [Job::ended("test", "skipped"), Job::passed("lint")]);
+    assert_decides(&digest_of([on_draft(red(1)), at(1, skipping)]), "no-go", "CI failed");
 }
