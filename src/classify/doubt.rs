@@ -24,8 +24,8 @@ pub fn about_retry(cause: &Candidate, ranking: &Ranking, script: &[&str]) -> Opt
     if cause.has(Signal::RunnerVerdict) && ranking.tests.is_empty() {
         return None;
     }
-    if follows_coding_error(cause, ranking) {
-        return Some(Doubt::AfterCodingError);
+    if follows_crash(cause, ranking) {
+        return Some(Doubt::AfterCrash);
     }
     let is_network = cause.category() == Some(Category::Network);
     let from_any_client =
@@ -54,19 +54,34 @@ pub fn about_retry(cause: &Candidate, ranking: &Ranking, script: &[&str]) -> Opt
     (!is_outside || is_staged || !explains_every_test(ranking)).then_some(Doubt::OtherTestsFailed)
 }
 
-/// A script that goes on after a crash may fail for that as well. An exception that leads to another was handled.
-fn follows_coding_error(cause: &Candidate, ranking: &Ranking) -> bool {
-    const REACH: u64 = 20;
-    let upto = ranking.candidates.iter().rev().skip_while(|line| line.line.ordinal > cause.line.ordinal);
-    let mut near = upto.take_while(|line| cause.line.ordinal - line.line.ordinal <= REACH);
-    let is_coding_error = |line: &Candidate| line.meanings.has(Meaning::CodingError);
-    near.find(|line| line.has(Signal::Exception) || is_coding_error(line)).is_some_and(|last| {
-        is_coding_error(last)
-            && !last.is_transient()
-            && last.line.ordinal < cause.line.ordinal
-            && !last.signals.any(&[Signal::Warning, Signal::OtherTask, Signal::InPassingTwin, Signal::InFailedTest])
-            && !is_about_network(last)
-    })
+/// A script that goes on after a crash, if only to report it, may fail for that as well.
+fn follows_crash(cause: &Candidate, ranking: &Ranking) -> bool {
+    const REACH: u64 = 200;
+    const OTHER_WORK: usize = 8;
+    let lines = &ranking.candidates;
+    let mut work = 0;
+    let is_near = |&index: &usize| {
+        work += usize::from(lines[index].is_ordinary());
+        work <= OTHER_WORK && cause.line.ordinal - lines[index].line.ordinal <= REACH
+    };
+    let before = lines.partition_point(|line| line.line.ordinal < cause.line.ordinal);
+    (0..before).rev().take_while(is_near).any(|index| is_crash(lines, index))
+}
+
+/// Python prints the exception that was being handled too, so in a chain only a plain mistake counts.
+fn is_crash(lines: &[Candidate], index: usize) -> bool {
+    use Signal::{Aftermath, Exception, InFailedTest, InPassingTwin, OtherTask, Warning};
+    let line = &lines[index];
+    let stack = || lines[..index].iter().rev().take_while(|above| above.line.text.starts_with("  "));
+    let ends_traceback = || line.has(Exception) && stack().any(|above| above.message.starts_with("File \""));
+    let is_handled = || lines.get(index + 1).is_some_and(|next| next.message.contains("above exception"));
+    let mut opening = lines[..index].iter().rev().skip(stack().count()).take(2);
+    (line.meanings.has(Meaning::CodingError) || ends_traceback() && !is_handled())
+        && line.has_substance()
+        && !line.signals.any(&[Warning, OtherTask, InPassingTwin, InFailedTest, Aftermath])
+        && !line.is_transient()
+        && !is_about_network(line)
+        && !opening.any(|above| above.meanings.has(Meaning::SideException))
 }
 
 fn checks_health(cause: &Candidate, script: &[&str]) -> bool {

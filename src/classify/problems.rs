@@ -46,7 +46,9 @@ pub fn of(reading: &Reading, ranked: Finding) -> Vec<Finding> {
         None => {}
     }
     findings.extend(others);
-    findings.extend(beside.filter(|it| findings.iter().all(|known| known.failure.line != it.failure.line)));
+    let is_listed =
+        |it: &Finding| findings.iter().any(|known| known.test.is_none() && known.failure.line == it.failure.line);
+    findings.extend(beside.filter(|it| !is_listed(it)));
     reading.complete(&mut findings);
     findings
 }

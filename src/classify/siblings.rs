@@ -79,7 +79,9 @@ fn is_like(line: &Candidate, cause: &Candidate, is_of_checker: bool) -> bool {
         None if cause.has(Signal::Annotation) && is_of_checker => line.has(Signal::Annotation),
         None if cause.has(Signal::Place) => line.has(Signal::Place) && line.is_diagnostic() == cause.is_diagnostic(),
         None => {
-            line.is_diagnostic() && (opening(line) == opening(cause) || differs_in_a_name(line.message, cause.message))
+            line.is_diagnostic() && opening(line) == opening(cause)
+                || (line.is_diagnostic() || line.has(Signal::ErrorPrefix))
+                    && differs_in_a_name(line.message, cause.message)
         }
     };
     has_same_form

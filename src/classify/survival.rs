@@ -85,8 +85,13 @@ fn is_outlived(flake: &Candidate, after: &[Candidate]) -> bool {
 
 /// It says that something is wrong, in none of the words of a failed transfer.
 fn is_other_complaint(candidate: &Candidate) -> bool {
-    let lower = candidate.message.to_ascii_lowercase();
-    candidate.has_substance() && candidate.has(Signal::Reason) && !TRANSFER.iter().any(|piece| lower.contains(piece))
+    candidate.has_substance() && candidate.has(Signal::Reason) && !speaks_of_transfer(candidate)
+}
+
+fn speaks_of_transfer(candidate: &Candidate) -> bool {
+    // "time" is one of the words, for a time-out.
+    let lower = candidate.message.to_ascii_lowercase().replace("runtime", "");
+    TRANSFER.iter().any(|piece| lower.contains(piece))
 }
 
 /// The line says that the error before it does not matter.
@@ -111,8 +116,7 @@ fn ends_transfer(candidate: &Candidate) -> bool {
 }
 
 fn is_about_failed_transfer(candidate: &Candidate) -> bool {
-    let lower = candidate.message.to_ascii_lowercase();
-    candidate.is_transient() || candidate.is_alarming() && TRANSFER.iter().any(|piece| lower.contains(piece))
+    candidate.is_transient() || candidate.is_alarming() && speaks_of_transfer(candidate)
 }
 
 fn is_tried_again(after: &[Candidate]) -> bool {
@@ -132,10 +136,7 @@ fn is_fault_in_code(candidate: &Candidate) -> bool {
 
 /// An error that does not read as a tool passing on a failed transfer.
 fn is_other_error(candidate: &Candidate) -> bool {
-    let lower = candidate.message.to_ascii_lowercase();
     let is_known =
         candidate.has(Signal::KnownCause) && candidate.category().is_some_and(|category| category != Category::Network);
-    stands(candidate)
-        && !candidate.has(Signal::Heading)
-        && (is_known || !TRANSFER.iter().any(|piece| lower.contains(piece)))
+    stands(candidate) && !candidate.has(Signal::Heading) && (is_known || !speaks_of_transfer(candidate))
 }

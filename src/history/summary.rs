@@ -142,7 +142,8 @@ impl ProblemSummary {
 
     /// Whether the numbers in its message are what went wrong. A diagnostic's are most often lengths and counts.
     pub fn has_telling_values(&self) -> bool {
-        let is_of_check = matches!(self.category, Category::Test | Category::Script) && !self.is_listed;
+        let is_of_check =
+            matches!(self.category, Category::Test | Category::Lint | Category::Script) && !self.is_listed;
         self.is_failed_test() || is_of_check && !self.is_transient && !self.is_network
     }
 

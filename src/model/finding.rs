@@ -72,7 +72,7 @@ pub enum Doubt {
     /// No pattern knows the line, but it speaks of the network.
     MayBeNetwork,
     AfterLastingFault,
-    AfterCodingError,
+    AfterCrash,
     OwnAddress,
     HealthCheck,
     NetworkOff,
@@ -103,7 +103,7 @@ impl Doubt {
         Some(match self {
             Self::NoCause | Self::OnlyAGuess | Self::Unrecognised | Self::MayBeNetwork => return None,
             Self::AfterLastingFault => "The step had already reported a fault that a retry will not fix.",
-            Self::AfterCodingError => "A program crashed on an error in its code just before this.",
+            Self::AfterCrash => "A program crashed on another error just before this.",
             Self::OwnAddress => "The address belongs to the job itself, so this is no outage.",
             Self::HealthCheck => "The step checks that a service is up, so the fault may lie in what was deployed.",
             Self::NetworkOff => "The step turns the network off.",

@@ -244,7 +244,7 @@ fn a_later_commands_error_is_listed_beside_the_tests_but_a_wrappers_is_not() {
     for line in ["ERROR: schema.sql is out of date", "KeyError: 'name'", "ci.sh: line 4: lid: command not found"] {
         assert_eq!(after(line), ["assert 1 == 2", line]);
     }
-    for line in ["ERROR: Job failed: exit code 1", "error: Test run had problems", "ERROR:   py311: commands failed"] {
+    for line in ["ERROR: Job failed: exit code 1", "error: Test run had problems", "ERROR:root:the pool is closed"] {
         assert_eq!(after(line), ["assert 1 == 2"]);
     }
     let unittest = format!(
@@ -254,12 +254,28 @@ fn a_later_commands_error_is_listed_beside_the_tests_but_a_wrappers_is_not() {
         rule = "-".repeat(70)
     );
     assert_eq!(each(&triage(&failed(&unittest)), "message"), ["AssertionError: 1 != 2"]);
+    let mocha = "  0 passing (4ms)\n  1 failing\n\n  1) adds:\n     Error: one short\n      at Context.<anonymous> (test/a.js:1:31)\n";
+    for report in [&unittest, mocha] {
+        let messages = each(&triage(&failed(&format!("{report}\nci.sh: line 4: lid: command not found"))), "message");
+        assert!(messages.len() == 2 && messages.iter().any(|it| it.ends_with("command not found")), "{messages:?}");
+    }
+}
+
+#[test]
+fn a_test_that_fails_alike_in_two_runs_of_one_step_is_one_problem() {
+    let run = format!(
+        "==== FAILURES ====\n____ test_a ____\nE       assert 1 == 2\n\ntests/test_a.py:4: AssertionError\n\
+         ==== short test summary info ====\n{}==== 1 failed in 0.02s ====\n",
+        pytest(["a"])
+    );
+    assert_eq!(each(&triage(&failed(&run.repeat(2))), "test"), ["tests/test_a.py::test_a"]);
 }
 
 #[test]
 fn a_script_that_says_one_thing_of_several_files_has_a_problem_for_each() {
     let lines = ["ERROR: a.py has no licence header", "ERROR: b.py has no licence header"];
     assert_eq!(each(&triage(&failed(&lines.join("\n"))), "message"), lines);
+    assert_eq!(each(&triage(&failed("[ERROR] a.md lacks a title\n[ERROR] b.md lacks a title")), "message").len(), 2);
 }
 
 #[test]

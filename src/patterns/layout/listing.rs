@@ -18,8 +18,8 @@ pub struct Listing<'a> {
     pub recovered: Vec<Item<'a>>,
     /// How many more failures the tools counted than are listed.
     pub unlisted: u64,
-    /// The last line of the last count that a tool gave, which closes its report.
-    pub closed_at: Option<u64>,
+    /// The first and last line of the last count that a tool gave. Any after the first may be what its tests printed.
+    pub last_count: Option<(u64, u64)>,
     /// The folder in the repository that a tool said it ran in.
     pub folder: Option<String>,
 }
@@ -38,6 +38,7 @@ pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
     let passes: Vec<Item> = items.extract_if(.., |item| item.role == EntryRole::Recovered).collect();
     share_reports(&mut items);
     let mut items = merged(items);
+    join_reruns(&mut items);
     join_nameless(&mut items);
     drop_parents(&mut items);
     drop_repeats(&mut items);
@@ -62,8 +63,8 @@ pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
         |item: &Item| notes.iter().any(|note| note.role == EntryRole::Count && note.layout.id == item.layout.id);
     let failures = items.extract_if(.., |item| item.role == EntryRole::Failure || is_counted(item)).collect();
     let counts = notes.iter().filter(|note| note.role == EntryRole::Count);
-    let closed_at = counts.filter_map(|count| count.blocks[0].span()).map(|(_, last)| last).max();
-    Listing { failures, warnings: items, recovered, unlisted, closed_at, folder }
+    let last_count = counts.filter_map(|count| count.blocks[0].span()).max();
+    Listing { failures, warnings: items, recovered, unlisted, last_count, folder }
 }
 
 fn lend_footers(items: &mut [Item], notes: &[Item]) {
@@ -190,6 +191,22 @@ fn merged(items: Vec<Item>) -> Vec<Item> {
         }
     }
     merged
+}
+
+/// A runner that ran twice reports a test twice, which shows only once each report has its full name.
+fn join_reruns(items: &mut Vec<Item>) {
+    let mut first = HashMap::new();
+    for item in std::mem::take(items) {
+        let home = ["file", "package", "declared"].map(|field| item.fields.get(field).cloned());
+        let key = item
+            .test
+            .clone()
+            .map(|test| (test, item.message.clone(), item.location.as_ref().map(ToString::to_string), home));
+        match key.map(|key| *first.entry(key).or_insert(items.len())).and_then(|at| items.get_mut(at)) {
+            Some(known) => known.absorb(item),
+            None => items.push(item),
+        }
+    }
 }
 
 /// A runner may list several tests over the one error that they share.
