@@ -75,13 +75,13 @@ fn is_crash(lines: &[Candidate], index: usize) -> bool {
     let stack = || lines[..index].iter().rev().take_while(|above| above.line.text.starts_with("  "));
     let ends_traceback = || line.has(Exception) && stack().any(|above| above.message.starts_with("File \""));
     let is_handled = || lines.get(index + 1).is_some_and(|next| next.message.contains("above exception"));
-    let mut opening = lines[..index].iter().rev().skip(stack().count()).take(2);
+    let opening = || lines[..index].iter().rev().skip(stack().count()).take(2);
     (line.meanings.has(Meaning::CodingError) || ends_traceback() && !is_handled())
         && line.has_substance()
         && !line.signals.any(&[Warning, OtherTask, InPassingTwin, InFailedTest, Aftermath])
         && !line.is_transient()
         && !is_about_network(line)
-        && !opening.any(|above| above.meanings.has(Meaning::SideException))
+        && !opening().any(|above| above.meanings.has(Meaning::SideException))
 }
 
 fn checks_health(cause: &Candidate, script: &[&str]) -> bool {

@@ -21,6 +21,8 @@ pub struct Timeline {
     pub runs: Vec<RunInfo>,
     /// The runs that GitHub only files under the branch.
     pub unrelated: Vec<RunInfo>,
+    /// Every branch's runs at the tip's `head`.
+    pub at_head: Vec<RunInfo>,
     pub end: End,
     /// When the period begins.
     pub since: Timestamp,

@@ -244,7 +244,12 @@ fn a_later_commands_error_is_listed_beside_the_tests_but_a_wrappers_is_not() {
     for line in ["ERROR: schema.sql is out of date", "KeyError: 'name'", "ci.sh: line 4: lid: command not found"] {
         assert_eq!(after(line), ["assert 1 == 2", line]);
     }
-    for line in ["ERROR: Job failed: exit code 1", "error: Test run had problems", "ERROR:root:the pool is closed"] {
+    for line in [
+        "ERROR: Job failed: exit code 1",
+        "error: Test run had problems",
+        "ERROR:   py311: commands failed",
+        "ERROR:root:the pool is closed",
+    ] {
         assert_eq!(after(line), ["assert 1 == 2"]);
     }
     let unittest = format!(

@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 
 use crate::advise::release::is_required;
 use crate::github::Pull;
+use crate::history::runs::is_green;
 use crate::model::{Bearing, Conclusion, Event, Job, RunInfo};
 
 /// A concurrency group stops a run as soon as its rival is created. This allows for the jobs' clean-up.
@@ -60,7 +61,6 @@ pub fn counted(mut runs: Vec<RunInfo>, pull: Option<&Pull>, required: &[String],
 pub fn inherited(everywhere: &[RunInfo], branch: &str, own: &[RunInfo], facts: &dyn Facts) -> Vec<RunInfo> {
     let stands = |run: &&RunInfo| {
         let is_alike = |other: &&RunInfo| other.workflow_id == run.workflow_id;
-        let is_green = |other: &RunInfo| other.conclusion == Conclusion::Success;
         let has_failed = || facts.jobs(run).is_none_or(|jobs| jobs.iter().any(|job| job.conclusion.is_failure()));
         let is_settled_here = |own: &RunInfo| run.conclusion == Conclusion::Unfinished || repeats(own, run, facts);
         let is_made_up = |other: &RunInfo| is_green(other) && !has_failed() && repeats(other, run, facts);

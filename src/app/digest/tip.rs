@@ -21,7 +21,11 @@ pub fn choose(session: &Session, timeline: &mut Timeline) -> Vec<Gap> {
     };
 
     let mut latest = counted_at(&commit, None);
-    let everywhere = commit::runs(session, &timeline.tip.repo, &commit, None, &[]);
+    let everywhere = if timeline.tip.head.as_ref() == Some(&commit) {
+        Ok(commit::counted(timeline.at_head.clone(), None, required, &lookup))
+    } else {
+        commit::runs(session, &timeline.tip.repo, &commit, None, &[])
+    };
     let is_listed = everywhere.is_ok();
     latest.extend(commit::inherited(&everywhere.unwrap_or_default(), &timeline.tip.branch, &latest, &lookup));
     let mut seen: BTreeSet<u64> = latest.iter().map(|run| run.workflow_id).collect();

@@ -24,6 +24,7 @@ impl Past<'_> {
                 gap: self.listing_gap(repo),
                 runs: Vec::new(),
                 unrelated: Vec::new(),
+                at_head: Vec::new(),
                 end: End::Cut,
                 since: Timestamp::MAX,
             };
@@ -48,32 +49,41 @@ impl Past<'_> {
             keep_own(&mut runs);
         }
         let gap = self.listing_gap(repo);
+        let Head { commit, runs: at_head } = head.unwrap_or_default();
         let tip = Tip {
             repo: runs.first().map_or(repo, |run| &run.repo).to_owned(),
             branch: branch.clone(),
-            head: head.flatten(),
+            head: commit,
             is_current: end != End::Cut,
             ..Tip::default()
         };
         let first = runs.first().and_then(|newest| newest.created_at.checked_sub(DEFAULT_PERIOD).ok());
-        Timeline { tip, gap, since: since.or(first).unwrap_or_default(), runs, unrelated, end }
+        Timeline { tip, gap, since: since.or(first).unwrap_or_default(), runs, unrelated, at_head, end }
     }
 }
 
-/// Adds the runs that the branch's list lacks, and gives its head: `Some(None)` if the token may not see that.
+#[derive(Default)]
+struct Head {
+    /// `None` if the token may not see it.
+    commit: Option<String>,
+    /// Of every branch.
+    runs: Vec<RunInfo>,
+}
+
+/// Adds the runs that the branch's list lacks, and gives its head.
 ///
 /// `None` if the list cannot be shown to be current.
-fn catch_up(past: &Past, repo: &str, branch: &str, runs: &mut Vec<RunInfo>) -> Option<Option<String>> {
+fn catch_up(past: &Past, repo: &str, branch: &str, runs: &mut Vec<RunInfo>) -> Option<Head> {
     let head = past.ask(|github| match github.full_sha(repo, branch) {
         Err(Error::Forbidden { .. } | Error::NotFound { .. } | Error::Refused { status: 422, .. }) => Ok(None),
         answer => answer.map(Some),
     })?;
     let is_ours = |run: &RunInfo| run.head_branch.as_deref() == Some(branch);
-    let mut found = Vec::new();
-    if head.is_some() {
-        found = past.page(repo, &RunFilter { head_sha: head.as_deref(), ..RunFilter::default() })?.runs;
-        found.retain(is_ours);
-    }
+    let at_head = match head.as_deref() {
+        Some(head) => past.page(repo, &RunFilter { head_sha: Some(head), ..RunFilter::default() })?.runs,
+        None => Vec::new(),
+    };
+    let mut found: Vec<RunInfo> = at_head.iter().filter(|run| is_ours(run)).cloned().collect();
     let newest = runs.first().map(|run| run.created_at);
     let lags = found.iter().any(|run| Some(run.created_at) > newest);
     if lags || found.is_empty() {
@@ -98,7 +108,7 @@ fn catch_up(past: &Past, repo: &str, branch: &str, runs: &mut Vec<RunInfo>) -> O
     }
     // Of a run that is listed twice, the first stays.
     runs.splice(..0, found);
-    Some(head)
+    Some(Head { commit: head, runs: at_head })
 }
 
 /// Takes out the unrelated runs, and gives them. A pull request's runs test a merge, so they stand in only for a

@@ -8,6 +8,9 @@ use crate::log::{Block, Step};
 use crate::model::{ProblemKind, TestName};
 use crate::patterns::Catalogue;
 
+/// The captures that tell apart two tests of one name.
+const HOME_FIELDS: [&str; 3] = ["file", "package", "declared"];
+
 #[derive(Default)]
 pub struct Listing<'a> {
     /// In the order of the log.
@@ -172,8 +175,7 @@ fn merged(items: Vec<Item>) -> Vec<Item> {
             let is_same_column = known.fields.get("column") == item.fields.get("column");
             known.test == item.test
                 && if item.test.is_some() {
-                    ["file", "package", "declared"].into_iter().all(agree)
-                        && (is_same_place || item.fields.contains_key("file"))
+                    HOME_FIELDS.into_iter().all(agree) && (is_same_place || item.fields.contains_key("file"))
                 } else {
                     is_same_place && is_same_column
                 }
@@ -197,11 +199,8 @@ fn merged(items: Vec<Item>) -> Vec<Item> {
 fn join_reruns(items: &mut Vec<Item>) {
     let mut first = HashMap::new();
     for item in std::mem::take(items) {
-        let home = ["file", "package", "declared"].map(|field| item.fields.get(field).cloned());
-        let key = item
-            .test
-            .clone()
-            .map(|test| (test, item.message.clone(), item.location.as_ref().map(ToString::to_string), home));
+        let home = HOME_FIELDS.map(|field| item.fields.get(field).cloned());
+        let key = item.test.clone().map(|test| (test, item.message.clone(), item.location.clone(), home));
         match key.map(|key| *first.entry(key).or_insert(items.len())).and_then(|at| items.get_mut(at)) {
             Some(known) => known.absorb(item),
             None => items.push(item),
