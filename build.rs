@@ -18,11 +18,10 @@ mod redact;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// Stored evidence is fetched again whenever any of these changes.
-const SCANNING: [&str; 6] =
-    ["src/redact", "patterns", "patterns/context", "patterns/layouts", "src/log", "src/patterns/layout"];
+/// Stored evidence is fetched again whenever anything under these changes.
+const SCANNING: [&str; 4] = ["src/redact", "patterns", "src/log", "src/patterns/layout"];
 /// Stored findings are worked out again whenever any of these changes too.
-const JUDGING: [&str; 3] = ["src/patterns", "src/classify", "src/cluster"];
+const JUDGING: [&str; 3] = ["src/patterns", "src/judge", "src/model"];
 
 fn main() -> Result<()> {
     let mut code = String::from("static BUILT_IN: &[Embedded] = &[\n");
@@ -57,13 +56,13 @@ fn main() -> Result<()> {
     }
     fs::write(Path::new(&env::var("OUT_DIR")?).join("warnings.json"), serde_json::to_string(&warnings)?)?;
 
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("words.rs"), word_lists()?)?;
+
     let mut revision = DefaultHasher::new();
     for (name, folders) in [("SCANNING", &SCANNING[..]), ("JUDGING", &JUDGING)] {
         for folder in folders {
             println!("cargo::rerun-if-changed={folder}");
-            for path in files_in(folder)? {
-                fs::read(path)?.hash(&mut revision);
-            }
+            hash_folder(Path::new(folder), &mut revision)?;
         }
         writeln!(code, "const {name}_REVISION: u64 = {};", revision.finish())?;
     }
@@ -127,4 +126,30 @@ fn index_layout(id: &str, layout: &Value, code: &mut String) -> Result<()> {
     }
     let source = serde_json::to_string(layout)?;
     Ok(writeln!(code, "EmbeddedLayout {{ id: {id:?}, cues: &{cues:?}, source: {source:?} }},")?)
+}
+
+fn hash_folder(folder: &Path, revision: &mut DefaultHasher) -> io::Result<()> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.sort();
+    paths.iter().try_for_each(|path| match path.is_dir() {
+        true => hash_folder(path, revision),
+        false => fs::read(path).map(|bytes| bytes.hash(revision)),
+    })
+}
+
+fn word_lists() -> Result<String> {
+    let mut code = String::new();
+    for path in files_in("patterns/words")? {
+        for (key, value) in fs::read_to_string(path)?.parse::<Table>()? {
+            let list: Vec<&str> = match &value {
+                Value::String(words) => words.split_whitespace().collect(),
+                entries => entries.as_array().into_iter().flatten().filter_map(Value::as_str).collect(),
+            };
+            let (name, arms) = (key.to_uppercase().replace('-', "_"), list.iter().map(|word| format!("{word:?}")));
+            let is_listed = format!("|word| matches!(word, {})", arms.collect::<Vec<_>>().join(" | "));
+            let fields = format!("list: &{list:?}, is_listed: {is_listed}, searcher: OnceLock::new()");
+            writeln!(code, "pub static {name}: Words = Words {{ {fields} }};")?;
+        }
+    }
+    Ok(code)
 }

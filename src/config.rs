@@ -11,7 +11,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, anyhow, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 use toml::Spanned;
@@ -37,7 +37,7 @@ pub struct Config {
     pub exit_code: Vec<ExitCode>,
     /// Ids of built-in patterns to switch off.
     pub disable: Vec<Spanned<String>>,
-    pub retry: crate::advise::retry::Policy,
+    pub retry: crate::decide::retry::Policy,
     pub artifacts: artifacts::Artifacts,
     pub checks: checks::Checks,
     pub digest: release::Digest,
@@ -92,10 +92,6 @@ impl Config {
         let mut catalogue = Catalogue::built_in();
         catalogue.accepted_workflow_keys.clone_from(&self.workflow.accept_keys);
         for id in &self.disable {
-            if let Some(nearest) = Catalogue::correction(id.get_ref()) {
-                let place = self.source.place(id.span().start);
-                bail!("{place}: there is no built-in pattern `{id}` to disable; did you mean `{nearest}`?");
-            }
             catalogue.disable(id.get_ref());
         }
         for spec in &self.pattern {
@@ -108,6 +104,14 @@ impl Config {
         self.phrase.iter().for_each(|phrase| catalogue.add_phrase(phrase.clone()));
         self.exit_code.iter().for_each(|code| catalogue.add_exit_code(code.clone()));
         Ok(catalogue)
+    }
+
+    /// What is doubtful in it, and does not keep it from being used. Built-in patterns come and go.
+    pub fn doubts(&self) -> impl Iterator<Item = String> {
+        self.disable.iter().filter_map(|id| {
+            let (nearest, place) = (Catalogue::correction(id.get_ref())?, self.source.place(id.span().start));
+            Some(format!("{place}: there is no built-in pattern `{id}` to disable; did you mean `{nearest}`?"))
+        })
     }
 
     fn add_each<T: Clone>(
@@ -164,6 +168,11 @@ fn unknown_key(message: &str) -> Option<String> {
     let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     let reserved = ["url", "token", "host", "db"].iter().any(|word| key.to_lowercase().contains(word));
     Some(match nearest {
+        _ if key == "tests" && known.contains(&"fingerprint") => {
+            "a waiver no longer takes `tests`. Delete the key, and give each of those tests a [[waiver]] of its own, \
+                 which `ci-triage digest` prints"
+                .to_owned()
+        }
         _ if reserved => format!("unknown key `{key}`: a config cannot set the API address, the token or a path"),
         Some(nearest) if likeness(nearest) >= MIN_LIKENESS => format!("unknown key `{key}`; did you mean `{nearest}`?"),
         Some(_) => format!("unknown key `{key}`; the keys here are `{}`", known.join("`, `")),

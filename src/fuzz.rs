@@ -14,7 +14,8 @@ static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(Catalogue::built_in);
 pub fn input(name: &str, bytes: &[u8]) {
     let Ok(run) = input::read_stream(bytes, name, CATALOGUE.sieve()) else { return };
     let runs = [run];
-    let report = triage::conclude(triage::find(&runs, &CATALOGUE, None), &runs);
+    let runs: Vec<_> = runs.into_iter().map(|run| crate::judge::JudgedRun::of(run, &CATALOGUE)).collect();
+    let report = triage::alone(&runs, &CATALOGUE);
     let screen = Screen { width: 40 + bytes.len() % 100, colour: false };
     let mut shown = report::terminal::render(&report, screen) + &report::markdown::render(&report);
     shown.extend((!report.clusters.is_empty()).then(|| report::terminal::render_cluster(&report, 0, screen)));

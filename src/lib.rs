@@ -2,18 +2,18 @@
 //!
 //! The supported interface is the `ci-triage` command and its JSON. The library exposes only the entry point.
 
-mod advise;
 mod annotations;
 mod app;
-mod classify;
 mod cli;
 mod cluster;
 mod config;
+mod decide;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod github;
 mod history;
 mod input;
+mod judge;
 mod log;
 mod mcp;
 mod model;

@@ -3,31 +3,27 @@
 use super::catalogue::as_label;
 use super::item::{self, Item};
 use super::{Analyzer, has_warnings};
-use crate::model::{AnnotatedRun, AnnotationLevel as Level, Cluster};
+use crate::model::{AnnotatedRun, AnnotationLevel as Level, Problem};
 
 impl Analyzer<'_> {
     /// Whether some warning announces such a failure, so that it is worth looking for one.
-    pub fn may_have_announced(&self, cluster: &Cluster) -> bool {
-        let (Some(failure), Ok(catalogue)) = (cluster.failures.first(), self.catalogue()) else { return false };
+    pub fn may_have_announced(&self, problem: &Problem) -> bool {
+        let (failure, Ok(catalogue)) = (&problem.lead().failure, self.catalogue()) else { return false };
         catalogue.known.iter().flat_map(|known| &known.spec.fails_with).any(|regex| regex.is_match(&failure.message))
     }
 
-    /// The title of the warning in `run` that announced the cluster's failure.
-    pub fn announcement(&self, cluster: &Cluster, run: &AnnotatedRun) -> Option<String> {
+    /// The title of the warning in `run` that announced the problem.
+    pub fn announcement(&self, problem: &Problem, run: &AnnotatedRun) -> Option<String> {
         let message =
-            &cluster.failures.first().filter(|_| has_warnings(run) && self.may_have_announced(cluster))?.message;
+            &Some(problem.lead()).filter(|_| has_warnings(run) && self.may_have_announced(problem))?.failure.message;
         let announces = |item: &Item| {
             let (known, captured) = item.known.as_ref().filter(|_| item.level != Level::Failure)?;
             known.spec.fails_with.as_ref().filter(|regex| regex.is_match(message))?;
             // Every job on an image fails with it, so another job's warning about that image counts.
             let names_image = captured.get("label").is_some_and(|label| as_label(message).contains(label));
-            let is_same_job = cluster.failures.iter().any(|failure| failure.job == item.job.name);
+            let is_same_job = problem.findings.iter().any(|it| it.failure.job == item.job.name);
             (names_image || is_same_job).then(|| captured.fill(&known.spec.title))
         };
         item::read(run, &run.jobs, self.catalogue().ok()?, self.today).iter().find_map(announces)
     }
-}
-
-pub fn tell(cluster: &mut Cluster, run: &str, title: &str) {
-    cluster.advice = format!("{} A warning in {run} announced this: \"{title}\".", cluster.advice).trim().to_owned();
 }

@@ -45,7 +45,7 @@ impl Diagnostic {
             self.rule = self.rule.or(rule);
             self.text = text.unwrap_or(self.text);
         }
-        self.path = self.path.map(|path| catalogue.paths.in_checkout(&path));
+        self.path = self.path.map(|path| catalogue.paths.in_checkout(&path).to_string());
         self
     }
 

@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::item::Item;
 use super::{deadline, logged, shape, uses};
-use crate::cluster::{self, name::sort_key};
+use crate::cluster;
+use crate::model::job_name::sort_key;
 use crate::model::{AnnotationGroup, AnnotationLevel as Level, Coverage, Origin, SourcePlace, WorkflowUse};
 use crate::redact;
 

@@ -125,6 +125,6 @@ pub fn new_in_changed_files(groups: &[AnnotationGroup]) -> Vec<NewWarning> {
     });
     let mut new: Vec<_> =
         places.map(|place| NewWarning { location: place.location.clone(), message: place.message.clone() }).collect();
-    new.sort_by_cached_key(|warning| crate::cluster::name::sort_key(&warning.location));
+    new.sort_by_cached_key(|warning| crate::model::job_name::sort_key(&warning.location));
     new
 }

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context as _, bail};
 
 use super::gather::{Gathered, gather, remote_name};
-use super::{Context, Scope, commit, log, remote, triage, watch};
+use super::{Context, Scope, commit, excuses, log, remote, triage, watch};
+use crate::decide::Waivers;
 use crate::input;
-use crate::model::Report;
+use crate::model::{Job, Report};
+use crate::triage::Triage;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -35,10 +37,15 @@ pub fn analyze(request: &Request, context: &Context) -> anyhow::Result<Analysis>
     let baseline = request.baseline.as_deref().map(|path| input::read(path, catalogue.sieve())).transpose()?;
     let mut gathered = catalogue.prepare_during(|| gather_asked(request, context))?;
     let allowed = commit::set_aside_allowed(&mut gathered.runs, catalogue);
-    let mut report = triage::report(&gathered.runs, &gathered.sources(), baseline.as_deref(), catalogue);
+    let baseline: Vec<&Job> = baseline.iter().flatten().flat_map(|run| &run.jobs).collect();
+    gathered.runs.iter_mut().filter(|_| !baseline.is_empty()).for_each(|run| run.compare(&baseline, catalogue));
+    let (runs, sources) = (&gathered.runs, gathered.sources());
+    let mut found = Triage::of(runs, catalogue, Waivers::default());
+    sources.iter().for_each(|(session, fetched)| triage::trace(session, &mut found, fetched, &baseline));
+    found.account(|excused| Some(excuses::comparison(None, excused, &baseline)));
+    let annotations = super::annotations::extras::for_analysis(&mut found.problems, runs, &sources, context)?;
+    let mut report = Report { annotations, ..found.conclude() };
     report.warnings.splice(..0, gathered.warnings.drain(..).chain(allowed));
-    report.gaps.append(&mut gathered.withheld);
-    super::annotations::extras::add_to_analysis(&mut report, &gathered.runs, &gathered.sources(), context)?;
     if request.keep_logs {
         gathered.sources().into_iter().for_each(|(session, runs)| log::keep_small_logs(session, runs));
     }

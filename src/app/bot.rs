@@ -10,7 +10,8 @@ use super::session::Session;
 use super::{Context, commit, naming, retry, triage};
 use crate::config::{self, Config};
 use crate::github::Error;
-use crate::model::{Report, RetryPlan, Run, Verdict};
+use crate::judge::JudgedRun;
+use crate::model::{Report, RetryPlan, Verdict};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -89,7 +90,7 @@ impl Bot<'_> {
         if !self.request.retry || report.verdict == Verdict::Pass {
             return None;
         }
-        let (plan, acted) = retry::triaged(&found.session, runs.first()?, &report.clusters);
+        let (plan, acted) = retry::triaged(&found.session, runs.first()?, &report);
         let started = plan.as_ref().and_then(|plan| plan.started.last().copied());
         plan.map(Step::Retried).into_iter().chain(acted.err().map(Step::Failed)).for_each(&mut self.tell);
         // A commit's list of runs can still show the attempt before.
@@ -108,11 +109,11 @@ impl Bot<'_> {
     }
 }
 
-fn triage_run(found: &Found) -> anyhow::Result<(Vec<Run>, Report)> {
+fn triage_run(found: &Found) -> anyhow::Result<(Vec<JudgedRun>, Report)> {
     let mut runs = found.fetch()?;
     let allowed = commit::set_aside_allowed(&mut runs, &found.session.context.catalogue);
     found.session.allow_history_for(&runs);
-    let mut report = triage::report_fetched(&found.session, &runs);
+    let mut report = triage::report(&found.session, &runs);
     report.warnings.extend(allowed);
     Ok((runs, report))
 }

@@ -7,16 +7,15 @@ use super::remote::{self, Found};
 use super::session::Session;
 use super::{Context, commit};
 use crate::input;
+use crate::judge::JudgedRun;
 use crate::model::{Gap, Run, Warning};
 
 #[derive(Default)]
 pub struct Gathered<'a> {
     /// In the order of the inputs. One that could not be read is a run that holds only a gap.
-    pub runs: Vec<Run>,
+    pub runs: Vec<JudgedRun>,
     /// Why each such input could not be read.
     pub errors: Vec<anyhow::Error>,
-    /// What the token may never read. It does not keep the rest from being judged.
-    pub withheld: Vec<Gap>,
     /// Which red checks a pull request needs.
     pub warnings: Vec<Warning>,
     /// Each connection to GitHub, with the places in `runs` of those that it gave.
@@ -26,17 +25,20 @@ pub struct Gathered<'a> {
 /// Reads every input; with none, the checkout's commit. A bad input never loses the others.
 pub fn gather<'a>(inputs: &[PathBuf], context: &'a Context) -> anyhow::Result<Gathered<'a>> {
     let mut all = Gathered::default();
+    let judged = |run| JudgedRun::of(run, &context.catalogue);
     if inputs.is_empty() {
         all.fetch(remote::find(None, context)?)?;
     }
     for path in inputs {
         let read = match remote_name(path) {
             Some(name) => remote::find(Some(name), context).and_then(|found| all.fetch(found)),
-            None => input::read(path, context.catalogue.sieve()).map(|more| all.runs.extend(more)),
+            None => {
+                input::read(path, context.catalogue.sieve()).map(|more| all.runs.extend(more.into_iter().map(judged)))
+            }
         };
         if let Err(error) = read {
             let gap = Gap { source: path.display().to_string(), message: format!("{error:#}") };
-            all.runs.push(Run { gaps: vec![gap], ..Run::default() });
+            all.runs.push(judged(Run { gaps: vec![gap], ..Run::default() }));
             all.errors.push(error);
         }
     }
@@ -59,12 +61,12 @@ pub(super) fn remote_name(input: &Path) -> Option<&str> {
 impl<'a> Gathered<'a> {
     /// Whether every input was refused.
     pub fn is_empty(&self) -> bool {
-        let is_only_gaps = |run: &Run| run.jobs.is_empty() && run.workflow_files.is_empty() && run.info.is_none();
+        let is_only_gaps = |run: &JudgedRun| run.jobs.is_empty() && run.workflow_files.is_empty() && run.info.is_none();
         !self.errors.is_empty() && self.runs.iter().all(is_only_gaps)
     }
 
     /// Each connection to GitHub, with the runs that it gave.
-    pub(super) fn sources(&self) -> Vec<(&Session<'a>, &[Run])> {
+    pub(super) fn sources(&self) -> Vec<(&Session<'a>, &[JudgedRun])> {
         self.sessions.iter().map(|(session, fetched)| (session, &self.runs[fetched.clone()])).collect()
     }
 
@@ -76,7 +78,7 @@ impl<'a> Gathered<'a> {
     fn fetch(&mut self, found: Found<'a>) -> anyhow::Result<()> {
         let first = self.runs.len();
         self.runs.extend(found.fetch()?);
-        self.withheld.extend_from_slice(&found.checks().withheld);
+
         if let Some(pull) = &found.pull {
             let note = commit::required_note(&found.session, &found.repo, &pull.base_branch, &self.runs[first..]);
             self.warnings.extend(note.map(|message| Warning { message, ..Warning::default() }));

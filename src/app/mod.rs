@@ -11,6 +11,7 @@ mod checkout;
 pub mod comment;
 mod commit;
 pub mod digest;
+mod excuses;
 pub mod flaky;
 pub mod gather;
 pub mod history;
@@ -66,6 +67,7 @@ pub struct Connection {
 impl<'a> Context<'a> {
     /// Fails if the config's patterns are not sound.
     pub fn new(config: &'a Config, connection: Connection, progress: fn(&str)) -> anyhow::Result<Self> {
+        config.doubts().for_each(|doubt| progress(&format!("warning: {doubt}")));
         Ok(Self { config, catalogue: config.catalogue()?, connection, progress, notice: OnceLock::new() })
     }
 

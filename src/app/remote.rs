@@ -9,6 +9,7 @@ use super::scope::{self, Scope};
 use super::session::Session;
 use super::{Context, naming, test_reports, twins, unstarted};
 use crate::github::{Pull, Subject, Target};
+use crate::judge::JudgedRun;
 use crate::model::{Conclusion, Gap, Job, Run, RunInfo};
 
 const FULL_SHA_LENGTH: usize = 40;
@@ -124,7 +125,7 @@ impl Found<'_> {
     }
 
     /// Reads the runs' jobs, with the annotations and logs of those that failed.
-    pub fn fetch(&self) -> anyhow::Result<Vec<Run>> {
+    pub fn fetch(&self) -> anyhow::Result<Vec<JudgedRun>> {
         match (&self.job, &self.runs[..]) {
             (Some(job), [info]) => {
                 let mut job = job.clone();
@@ -132,13 +133,14 @@ impl Found<'_> {
                 let gaps = self.session.fetcher().read(info, has_log.then_some(&mut job));
                 // The rest of the run was not asked about, so its outcome must not colour the answer.
                 let info = RunInfo { conclusion: job.conclusion, ..info.clone() };
-                let mut runs = vec![Run { gaps, ..Run::of(info, vec![job]) }];
+                let mut runs =
+                    vec![JudgedRun::of(Run { gaps, ..Run::of(info, vec![job]) }, &self.session.context.catalogue)];
                 test_reports::fetch(&self.session, &mut runs);
                 Ok(runs)
             }
             _ => {
                 let mut runs = fetch(&self.session, &self.runs)?;
-                self.checks().add_to(&mut runs);
+                self.checks().add_to(&mut runs, &self.session.context.catalogue);
                 Ok(runs)
             }
         }
@@ -146,7 +148,7 @@ impl Found<'_> {
 }
 
 /// Reads whole runs. One that cannot be read becomes a gap, unless none can.
-pub fn fetch(session: &Session, infos: &[RunInfo]) -> anyhow::Result<Vec<Run>> {
+pub fn fetch(session: &Session, infos: &[RunInfo]) -> anyhow::Result<Vec<JudgedRun>> {
     let fetcher = session.fetcher();
     let results = fetcher.runs(infos);
     if let (Some(Err(error)), true) = (results.first(), results.iter().all(Result::is_err)) {
@@ -160,6 +162,7 @@ pub fn fetch(session: &Session, infos: &[RunInfo]) -> anyhow::Result<Vec<Run>> {
     };
     let mut runs: Vec<Run> = results.into_iter().zip(infos).map(or_gap).collect();
     runs.iter_mut().for_each(|run| unstarted::add_workflow_file(session, run));
+    let mut runs: Vec<_> = runs.into_iter().map(|run| JudgedRun::of(run, &session.context.catalogue)).collect();
     test_reports::fetch(session, &mut runs);
     twins::fetch(&fetcher, &mut runs, &session.context.catalogue);
     Ok(runs)

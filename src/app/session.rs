@@ -10,7 +10,7 @@ use super::past::Budget;
 use super::{Context, access};
 use crate::github::{Fetcher, GitHub, JobCache, NoCache, Site};
 use crate::history::Store;
-use crate::model::Run;
+use crate::judge::JudgedRun;
 
 /// How much of the hour's quota history leaves for other workflows' logs, and for the comment.
 const KEPT_FROM_HISTORY: usize = 30;
@@ -55,9 +55,9 @@ impl<'a> Session<'a> {
     }
 
     /// If history is rationed, sets what a search for these runs may spend.
-    pub fn allow_history_for(&self, runs: &[Run]) {
+    pub fn allow_history_for(&self, runs: &[JudgedRun]) {
         let Some(ration) = &mut *self.ration.borrow_mut() else { return };
-        let share = |run: &Run| {
+        let share = |run: &JudgedRun| {
             let further = run.jobs.iter().filter(|job| job.conclusion.is_failure()).count().saturating_sub(1);
             let info = run.info.as_ref().filter(|_| run.jobs.iter().any(|job| job.conclusion.is_red()))?;
             let is_new = ration.searched.insert((info.id, info.attempt));

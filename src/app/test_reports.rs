@@ -4,45 +4,55 @@ use std::cell::OnceCell;
 
 use super::session::Session;
 use crate::github::{Artifact, JobCache};
+use crate::input;
+use crate::judge::{self, JudgedRun};
 use crate::log::Evidence;
 use crate::model::{Gap, Job, Run, RunInfo, TestReport};
-use crate::{classify, input, triage};
 
 /// How many artifacts are downloaded for one job, and for all the runs that are read together.
 const PER_JOB: usize = 2;
-const IN_ALL: usize = 6;
+pub const IN_ALL: usize = 6;
 const MOST_BYTES: u64 = 16 << 20;
 
-pub fn fetch(session: &Session, runs: &mut [Run]) {
+pub fn fetch(session: &Session, runs: &mut [JudgedRun]) {
     let mut budget = if session.context.config.artifacts.is_off() { 0 } else { IN_ALL };
     for run in runs {
-        let Some(info) = &run.info else { continue };
-        let listed = OnceCell::new();
-        for index in 0..run.jobs.len() {
-            if budget == 0 || !session.github.can_spare_requests() || !is_wanting(session, &run.jobs[index]) {
-                continue;
-            }
-            let Ok(artifacts) = listed.get_or_init(|| session.github.artifacts(info)) else { break };
-            let is_readable = |it: &&Artifact| !it.expired && it.size_in_bytes <= MOST_BYTES;
-            let named = artifacts.iter().filter(|it| session.context.config.artifacts.may_hold_reports(&it.name));
-            let mut own: Vec<_> = named.filter(is_readable).filter(|it| is_from(it, index, &run.jobs)).collect();
-            // Beside the XML there is often a far larger HTML report.
-            own.sort_by_key(|artifact| artifact.size_in_bytes);
-            own.truncate(PER_JOB.min(budget));
-            budget -= own.len();
-            run.gaps.extend(read(session, info, &own, &mut run.jobs[index]).err());
-        }
+        run.amend(&session.context.catalogue, |run, judged| {
+            let is_wanting =
+                |&place: &usize| may_have_reports(&run.jobs[place]) && judge::wants_report(&judged[place].findings);
+            let wanting: Vec<usize> = (0..judged.len()).filter(is_wanting).collect();
+            fetch_for(session, run, &wanting, &mut budget);
+            wanting
+        });
     }
 }
 
-pub fn is_wanting(session: &Session, job: &Job) -> bool {
+/// Reads the reports of the jobs at these places, out of a `budget` of artifacts.
+pub fn fetch_for(session: &Session, run: &mut Run, places: &[usize], budget: &mut usize) {
+    let Some(info) = &run.info else { return };
+    let listed = OnceCell::new();
+    for &index in places {
+        if *budget == 0 || !session.github.can_spare_requests() {
+            break;
+        }
+        let Ok(artifacts) = listed.get_or_init(|| session.github.artifacts(info)) else { break };
+        let is_readable = |it: &&Artifact| !it.expired && it.size_in_bytes <= MOST_BYTES;
+        let named = artifacts.iter().filter(|it| session.context.config.artifacts.may_hold_reports(&it.name));
+        let mut own: Vec<_> = named.filter(is_readable).filter(|it| is_from(it, index, &run.jobs)).collect();
+        // Beside the XML there is often a far larger HTML report.
+        own.sort_by_key(|artifact| artifact.size_in_bytes);
+        own.truncate(PER_JOB.min(*budget));
+        *budget -= own.len();
+        run.gaps.extend(read(session, info, &own, &mut run.jobs[index]).err());
+    }
+}
+
+pub fn may_have_reports(job: &Job) -> bool {
     let uploads = |log: &Evidence| {
         logged_ids(log).next().is_some()
             || log.steps.iter().any(|step| step.heading.starts_with("actions/upload-artifact"))
     };
-    job.conclusion.is_failure()
-        && job.evidence.as_ref().is_some_and(|log| log.report.is_none() && uploads(log))
-        && classify::wants_report(&triage::judge(job, None, &session.context.catalogue).findings)
+    job.conclusion.is_failure() && job.evidence.as_ref().is_some_and(|log| log.report.is_none() && uploads(log))
 }
 
 /// No field of an artifact names its job, but the upload step prints the artifact's id.

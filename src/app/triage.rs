@@ -1,56 +1,72 @@
-//! The one place where the use cases call the pipeline: classifying, tracing origins, and clustering.
+//! The one place where the use cases triage runs with what GitHub shows of other runs.
 
-use super::changed;
 use super::past::{Budget, Past};
 use super::session::Session;
-use crate::advise::release::Claim;
-use crate::history::{self, Archive, Base, Source, Timeline, TwinsUsed};
-use crate::model::{Confidence, Gap, Job, Problem, Report, Run};
-use crate::patterns::Catalogue;
-use crate::{config, triage};
+use super::{changed, excuses};
+use crate::decide::{self, Waivers};
+use crate::history::{Archive, Base, Search, Source, Timeline};
+use crate::judge::JudgedRun;
+use crate::model::{Gap, Job, Report};
+use crate::triage::{Excused, Triage};
 
 /// The requests that history may make for one run, and for all the runs of a session.
 const REQUESTS_PER_RUN: usize = 60;
 const REQUESTS_PER_SESSION: usize = 180;
 
-/// Triages runs together. Each of `sources` is a session with those of the runs that it fetched.
-pub fn report(runs: &[Run], sources: &[(&Session, &[Run])], baseline: Option<&[Run]>, catalogue: &Catalogue) -> Report {
-    let mut gaps = Vec::new();
-    let mut found = triage::find(runs, catalogue, baseline);
-    if !found.problems.is_empty() {
-        for (session, fetched) in sources {
-            gaps.extend(trace(session, &mut found.problems, fetched, baseline));
-        }
-    }
-    gaps.dedup();
-    let mut report = triage::conclude(found, runs);
-    report.gaps.extend(gaps);
-    report
+/// Triages runs that one session fetched.
+pub fn report(session: &Session, runs: &[JudgedRun]) -> Report {
+    let mut triage = Triage::of(runs, &session.context.catalogue, Waivers::default());
+    trace(session, &mut triage, runs, &[]);
+    triage.conclude()
 }
 
-/// Sets the origin of each problem that has jobs in `runs`, and the changed file that it points at.
-fn trace(session: &Session, problems: &mut [Problem], runs: &[Run], baseline: Option<&[Run]>) -> Vec<Gap> {
+/// Adds what other runs, and the pull request's files, show of the problems of `runs`. `baseline` are jobs that passed.
+pub fn trace(session: &Session, triage: &mut Triage, runs: &[JudgedRun], baseline: &[&Job]) {
+    if triage.problems.is_empty() {
+        return;
+    }
     let (past, github) = (Past::new(session), &session.github);
-    let archive = session.has_history().then(|| past.archive());
-    let twins = TwinsUsed::find(problems, runs, baseline, &session.context.catalogue);
+    let archive = past.archive();
     let ceiling = github.requests() + REQUESTS_PER_SESSION;
-    let mut gaps = Vec::new();
+    let allow_one_run =
+        || past.allow(Budget { ceiling: ceiling.min(github.requests() + REQUESTS_PER_RUN), reserve: 0 });
+    let mut searches = Vec::new();
     for (run, info) in runs.iter().filter_map(|run| Some((run, run.info.as_ref()?))) {
-        past.allow(Budget { ceiling: ceiling.min(github.requests() + REQUESTS_PER_RUN), reserve: 0 });
+        allow_one_run();
         // Only history has reason to ask whether a push is to a pull request's branch.
-        let is_of_topic = || archive.is_some() && past.default_branch(&info.repo) != info.head_branch;
-        if changed::is_worth_asking(problems, info)
+        let is_of_topic = || session.has_history() && past.default_branch(&info.repo) != info.head_branch;
+        if changed::is_worth_asking(&triage.problems, info)
             && (info.event.is_of_pull_request() || info.named_pull().is_some() || is_of_topic())
             && let Some(files) = past.changed_files(info)
         {
-            changed::mark(problems, info, &files);
+            changed::mark(&mut triage.problems, info, files.as_deref());
         }
-        if let Some(archive) = &archive {
-            history::trace(archive, problems, run, &twins, Base::OfRun);
-            gaps.extend(origin_gap(&past, &info.repo));
+        // A run's own attempts are no history: a fault that came back must never be retried again.
+        let is_searched = session.has_history() || info.attempt > 1;
+        let Some(mut search) =
+            is_searched.then(|| Search::open(&archive, &triage.problems, run, Base::OfRun, decide::origin)).flatten()
+        else {
+            continue;
+        };
+        search.attempts();
+        if session.has_history() {
+            search.excuses(&triage.problems);
         }
+        search.note(&mut triage.problems);
+        searches.push(search);
     }
-    gaps
+    let is_ours = |excused: &Excused| runs.iter().any(|run| std::ptr::eq(run, excused.run));
+    let compare = |excused: &Excused| is_ours(excused).then(|| excuses::comparison(Some(&archive), excused, baseline));
+    // An excuse needs its requests more than the details do. Those may show one more.
+    allow_one_run();
+    triage.account(compare);
+    for search in searches.iter_mut().filter(|_| session.has_history()) {
+        allow_one_run();
+        search.details(&triage.problems);
+        search.note(&mut triage.problems);
+    }
+    triage.account(compare);
+    triage.add_gaps(runs.iter().find_map(|run| origin_gap(&past, &run.info.as_ref()?.repo)));
 }
 
 fn origin_gap(past: &Past, repo: &str) -> Option<Gap> {
@@ -58,46 +74,25 @@ fn origin_gap(past: &Past, repo: &str) -> Option<Gap> {
     Some(Gap { source: format!("history of {repo}"), message })
 }
 
-/// Triages runs that one session fetched.
-pub fn report_fetched(session: &Session, runs: &[Run]) -> Report {
-    report(runs, &[(session, runs)], None, &session.context.catalogue)
-}
-
-/// Triages the runs at the tips of branches, each branch being its own base, and finds what each waiver stands for.
-pub fn report_branches<'w>(
+/// Adds what history shows of the runs at the tips of branches, each branch being its own base.
+pub fn trace_branches(
     (past, archive): (&Past, &Archive),
+    triage: &mut Triage,
     branches: &[Timeline],
-    runs: &[Run],
-    waivers: &'w [config::Waiver],
-    catalogue: &Catalogue,
-) -> (Report, Vec<Claim<'w>>) {
-    let mut found = triage::find(runs, catalogue, None);
-    let twins = TwinsUsed::find(&found.problems, runs, None, catalogue);
+    runs: &[JudgedRun],
+) {
     past.allow(Budget::UNLIMITED);
-    let lineage = |fingerprint| history::lineage(archive, branches, (&found.problems, &twins), fingerprint);
-    let claims = waivers.iter().map(|waiver| Claim { waiver, lineage: lineage(&waiver.fingerprint) }).collect();
-    let unread = |refusal| format!("Earlier runs were not all read, so a waiver may cover too little: {refusal}.");
-    let mut gaps =
-        Vec::from_iter(past.take_refusal().map(|it| Gap { source: "waivers".to_owned(), message: unread(it) }));
     for branch in branches {
         for run in runs.iter().filter(|run| branch.tip.runs().any(|info| run.info.as_ref() == Some(info))) {
-            history::trace(archive, &mut found.problems, run, &twins, Base::Branch(branch));
+            if let Some(mut search) = Search::open(archive, &triage.problems, run, Base::Branch(branch), decide::origin)
+            {
+                search.attempts();
+                search.excuses(&triage.problems);
+                search.details(&triage.problems);
+                search.note(&mut triage.problems);
+            }
         }
-        gaps.extend(origin_gap(past, &branch.tip.repo));
+        triage.add_gaps(origin_gap(past, &branch.tip.repo));
     }
-    let mut report = triage::conclude(found, runs);
-    report.gaps.extend(gaps);
-    (report, claims)
-}
-
-/// Whether a passing sibling's log might settle why this job failed.
-pub fn is_in_doubt(job: &Job, catalogue: &Catalogue) -> bool {
-    let finding = triage::judge(job, None, catalogue).findings.into_iter().next();
-    finding.is_some_and(|found| found.confidence == Confidence::Low && !found.basis.is_knock_on())
-}
-
-/// The fingerprint of a failed job's cause, if enough of the job was read to know it.
-pub fn fingerprint(job: &Job, catalogue: &Catalogue) -> Option<String> {
-    let finding = triage::judge(job, None, catalogue).findings.into_iter().next();
-    finding.filter(|found| job.evidence.is_some() || found.is_transient()).map(|found| found.fingerprint.to_string())
+    triage.account(|excused| Some(excuses::comparison(Some(archive), excused, &[])));
 }

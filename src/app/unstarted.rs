@@ -1,8 +1,9 @@
 //! Fetches the workflow file that a run really used, when the run has no failed job to show for its failure.
 
 use super::session::Session;
-use super::triage;
+use crate::judge::JudgedRun;
 use crate::model::{Cluster, Conclusion, Event, Gap, Run, RunInfo};
+use crate::triage;
 
 /// GitHub's API does not say what was wrong with a workflow, so its file is diagnosed instead.
 pub fn add_workflow_file(session: &Session, run: &mut Run) {
@@ -56,6 +57,7 @@ fn read(session: &Session, info: &RunInfo, reference: Option<&str>) -> Run {
 }
 
 fn has_fault(session: &Session, run: &Run) -> bool {
-    let report = triage::report(std::slice::from_ref(run), &[], None, &session.context.catalogue);
+    let catalogue = &session.context.catalogue;
+    let report = triage::alone(&[JudgedRun::of(run.clone(), catalogue)], catalogue);
     report.clusters.iter().any(Cluster::is_workflow_fault)
 }

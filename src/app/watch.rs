@@ -8,9 +8,11 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::remote::{self, Found};
 use super::scope::{self, Scope};
-use super::{Context, checkout, triage};
+use super::{Context, checkout};
 use crate::github::{self, Target};
+use crate::judge::JudgedRun;
 use crate::model::{Conclusion, Event, Job, Run, RunInfo, counted};
+use crate::triage;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 /// An unchanged answer costs no quota, so looking often is cheap.
@@ -236,9 +238,11 @@ impl<'a> Watch<'a> {
             }
             found.session.fetcher().read(run, &mut jobs);
             // The action is left to the report: it depends on the other jobs, and on history.
-            for cluster in triage::report(&[Run::of(run.clone(), jobs)], &[], None, &context.catalogue).clusters {
-                let names = cluster.names.join(", ");
-                (context.progress)(&format!("Failed: {} / {names}: {}", run.workflow_name, cluster.title));
+            let report =
+                triage::alone(&[JudgedRun::of(Run::of(run.clone(), jobs), &context.catalogue)], &context.catalogue);
+            for cluster in &report.clusters {
+                let (names, title) = (cluster.names.join(", "), &cluster.lead(&report.problems).lead().title);
+                (context.progress)(&format!("Failed: {} / {names}: {title}", run.workflow_name));
             }
         }
     }

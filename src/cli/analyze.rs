@@ -35,12 +35,7 @@ pub struct Args {
     budget: Option<u32>,
 }
 
-impl Args {
-    /// Whether this is the only input.
-    pub fn names_only(&self, input: &Path) -> bool {
-        self.inputs == [input] && !self.watch
-    }
-}
+impl Args {}
 
 pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     ensure!(args.budget.is_none() || settings.flags.format == Format::Brief, "--budget needs --format brief");

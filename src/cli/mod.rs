@@ -16,7 +16,7 @@ mod patterns;
 mod retry;
 mod scope;
 mod settings;
-mod shadowed;
+
 mod summary;
 
 use std::process::ExitCode;
@@ -80,7 +80,7 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
-    let Cli { command, analyze, flags } = shadowed::as_input().unwrap_or_else(Cli::parse);
+    let Cli { command, analyze, flags } = Cli::parse();
     if command.is_some() && analyze != analyze::Args::default() {
         Cli::command().error(ErrorKind::ArgumentConflict, "name the command before its options").exit();
     }

@@ -80,6 +80,6 @@ fn test(catalogue: &Catalogue, settings: &Settings, as_json: bool) -> anyhow::Re
 fn explain(args: &ExplainArgs, catalogue: &Catalogue, as_json: bool, settings: &Settings) -> anyhow::Result<String> {
     let baseline = args.baseline.as_deref().map(|path| input::read(path, catalogue.sieve())).transpose()?;
     let runs = input::read(&args.log, catalogue.sieve())?;
-    let explanations = triage::explain(&runs, catalogue, baseline.as_deref(), args.top);
+    let explanations = triage::explain(runs, catalogue, &baseline.unwrap_or_default(), args.top);
     if as_json { json("jobs", &explanations) } else { Ok(render::explanations(&explanations, settings.screen)) }
 }

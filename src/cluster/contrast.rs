@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::name;
+use crate::model::job_name;
 
 /// More values than this are a list of jobs, not a rule.
 const MAX_ALTERNATIVES: usize = 3;
@@ -31,8 +31,8 @@ pub struct Contrast {
 /// A name's distinct words in order, each versioned one followed by its stem.
 fn features(job: &str) -> Vec<&str> {
     let mut seen = HashSet::new();
-    let stem = |word| if name::is_platform(word) { "" } else { name::stem(word) };
-    let words = name::words(job).flat_map(|word| [word, stem(word)]);
+    let stem = |word| if job_name::is_platform(word) { "" } else { job_name::stem(word) };
+    let words = job_name::words(job).flat_map(|word| [word, stem(word)]);
     words.filter(|word| !word.is_empty() && !FILLER.contains(word) && seen.insert(*word)).take(MAX_WORDS).collect()
 }
 
@@ -95,7 +95,7 @@ impl<'a> Field<'a> {
     fn exact_words<'j>(&self, members: &HashSet<&str>, common: &[&'j str]) -> Option<Vec<&'j str>> {
         let mut words: Vec<&str> =
             common.iter().copied().filter(|word| self.having(word).len() == members.len()).collect();
-        words.dedup_by(|later, word| *later == name::stem(word));
+        words.dedup_by(|later, word| *later == job_name::stem(word));
         (!words.is_empty()).then_some(words)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::name::{self, Axes};
+use crate::model::job_name::{self, Axes};
 
 /// The values that each axis takes; it stands for every combination of them.
 type Row<'a> = Vec<Vec<&'a str>>;
@@ -10,9 +10,9 @@ type Row<'a> = Vec<Vec<&'a str>>;
 /// `caller` is a prefix that every job of the workflow has, and so tells nothing.
 pub fn names(jobs: &[&str], caller: Option<&str>) -> Vec<String> {
     let without_caller =
-        |job: &&str| name::shortened(caller.and_then(|caller| job.strip_prefix(caller)).unwrap_or(job));
+        |job: &&str| job_name::shortened(caller.and_then(|caller| job.strip_prefix(caller)).unwrap_or(job));
     let mut short: Vec<String> = jobs.iter().map(without_caller).collect();
-    short.sort_by_cached_key(|job| name::sort_key(job));
+    short.sort_by_cached_key(|job| job_name::sort_key(job));
     short.dedup();
     let mut shapes = BTreeMap::<Vec<&str>, Vec<Row>>::new();
     for Axes { values, separators } in short.iter().map(|job| Axes::of(job)) {
@@ -27,7 +27,7 @@ pub fn names(jobs: &[&str], caller: Option<&str>) -> Vec<String> {
         }
         folded.extend(rows.iter().map(|row| spell(&separators, row)));
     }
-    folded.sort_by_cached_key(|name| name::sort_key(name));
+    folded.sort_by_cached_key(|name| job_name::sort_key(name));
     folded
 }
 
@@ -38,7 +38,7 @@ fn merge_along(axis: usize, rows: Vec<Row>) -> Vec<Row> {
         merged.entry(row).or_default().extend(values);
     }
     let rows = merged.into_iter().map(|(mut row, mut values)| {
-        values.sort_by_cached_key(|value| name::sort_key(value));
+        values.sort_by_cached_key(|value| job_name::sort_key(value));
         row[axis] = values;
         row
     });

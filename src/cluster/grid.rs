@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::name::{self, Axes};
+use crate::model::job_name::{self, Axes};
 use crate::model::{Grid, JobResult};
 
 /// Stands for the column's value in a row's label.
@@ -79,12 +79,12 @@ fn best_axis<'a>(readings: impl Iterator<Item = &'a Reading>) -> Option<(Vec<Str
     let covered = |axis| rows.iter().filter(|(_, it)| it.is_subset(axis)).map(|(_, it)| it.len()).sum::<usize>();
     let axes = axes.into_iter().filter(|axis| placed(axis) >= MIN_JOBS);
     let axis = axes.max_by_key(|axis| (covered(axis), std::cmp::Reverse(width(axis))))?;
-    let stem = |label: &'a str| name::words(label).next();
+    let stem = |label: &'a str| job_name::words(label).next();
     let stems: BTreeSet<_> =
         rows.iter().filter(|(_, values)| full(axis, values)).map(|(label, _)| stem(label)).collect();
     let belongs = |(label, values): &&(&'a str, BTreeSet<&str>)| values.is_subset(axis) && stems.contains(&stem(label));
     let mut columns: Vec<String> = axis.iter().map(|&value| value.to_owned()).collect();
-    columns.sort_by_cached_key(|value| name::sort_key(value));
+    columns.sort_by_cached_key(|value| job_name::sort_key(value));
     Some((columns, rows.iter().filter(belongs).map(|(label, _)| (*label).to_owned()).collect()))
 }
 

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use aho_corasick::AhoCorasick;
 
-use super::identity::{file, file_of_bare_test, is_specific, message_words, own_words, telling, test_key};
-use super::{mask, name};
-use crate::model::{Basis, Category, Finding, Location, ProblemKind};
+use crate::judge::identity::{self, file, file_of_bare_test, is_specific, own_words, telling, test_key};
+use crate::model::{Basis, Category, Finding, Location, ProblemKind, job_name};
 
 /// A diagnostic needs this many telling words before finding it inside another means anything.
 const MIN_QUOTED_WORDS: usize = 3;
@@ -91,21 +90,21 @@ enum Clue<'a> {
     Text(Vec<String>),
     /// The same text but for each job's own name.
     TextWithoutName(Vec<String>),
-    /// Two compilers or linters, each in its own words, at one line.
-    Place(&'a str, u64),
+    /// Two compilers, or two versions of the linter with this command, each in its own words at one line.
+    Place(&'a str, u64, Option<String>),
     /// One host, failing in several ways.
     Host(&'a str),
 }
 
 fn clues(finding: &Finding) -> Vec<Clue<'_>> {
     if let Some(test) = &finding.test {
-        let named = Clue::Test(test_key(test, &own_words(name::matrix_words(&finding.failure.job))));
+        let named = Clue::Test(test_key(test, &own_words(job_name::matrix_words(&finding.failure.job))));
         let place = finding.failure.location.as_ref().filter(|location| location.line.is_some());
         let placed = test.rsplit(' ').next().zip(place).map(|(word, at)| Clue::TestAt(word, at, &finding.signature));
         return [named].into_iter().chain(placed).collect();
     }
-    let whole = message_words(finding, &finding.signature, &[]);
-    let nameless = message_words(finding, &finding.signature, &own_words(name::words(&finding.failure.job)));
+    let whole = identity::words(finding, &[]);
+    let nameless = identity::words(finding, &own_words(job_name::words(&finding.failure.job)));
     let mut clues = Vec::new();
     if is_specific(finding, &whole) {
         clues.push(Clue::Text(whole));
@@ -113,9 +112,12 @@ fn clues(finding: &Finding) -> Vec<Clue<'_>> {
     }
     match (finding.category, &finding.failure.location) {
         (Category::Build | Category::Lint, Some(Location { path, line: Some(line) })) => {
-            clues.push(Clue::Place(path.rsplit('/').next().unwrap_or(path), *line));
+            // Linters check for different things, so only one that ran in the same way can mean the same.
+            let linter =
+                (finding.category == Category::Lint).then(|| finding.failure.command.clone().unwrap_or_default());
+            clues.push(Clue::Place(path.file_name(), *line, linter));
         }
-        (Category::Network, _) => clues.extend(mask::host(&finding.signature).map(Clue::Host)),
+        (Category::Network, _) => clues.extend(finding.host.as_deref().map(Clue::Host)),
         _ => {}
     }
     clues
@@ -124,7 +126,7 @@ fn clues(finding: &Finding) -> Vec<Clue<'_>> {
 fn may_share_file(one: &Finding, other: &Finding) -> bool {
     let file = if one.test.is_some() { file_of_bare_test } else { file };
     one.package.as_ref().zip(other.package.as_ref()).is_none_or(|(one, other)| one == other)
-        && file(one).zip(file(other)).is_none_or(|(one, other)| Location::may_be_same_file(one, other))
+        && file(one).zip(file(other)).is_none_or(|(one, other)| one.may_be(&other))
 }
 
 fn by_equal_clues(members: &[Member], sets: &mut Sets) {
@@ -144,7 +146,7 @@ fn by_equal_clues(members: &[Member], sets: &mut Sets) {
 /// One job's problem appears word for word in another's: a compile error quoted by a linter, or by a container's build.
 fn by_quotation(members: &[Member], sets: &mut Sets) {
     let spaced = |finding: &Finding| {
-        let words = mask::words(&finding.signature, &[], super::identity::address(finding));
+        let words = identity::words(finding, &[]);
         (format!(" {} ", words.join(" ")), is_specific(finding, &words) && telling(&words) >= MIN_QUOTED_WORDS)
     };
     let texts: Vec<_> = members.iter().filter(|(_, it)| it.test.is_none()).map(|&it| (it, spaced(it.1))).collect();

@@ -1,23 +1,21 @@
-//! Fingerprints findings, joins them into problems, and groups the jobs that share one.
+//! Joins the findings of different jobs into problems, and groups the jobs that share one.
 
 mod contrast;
 pub mod fold;
-pub mod former;
+
 mod grid;
-mod identity;
+
 mod jobs;
-mod mask;
+
 mod merge;
-pub mod name;
-mod volatile;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::{Failure, Finding, Fingerprint, Problem};
+use crate::model::{Failure, Finding, Fingerprint, Problem, job_name};
 pub use grid::grids;
-pub use identity::fingerprint;
-pub use jobs::{clusters, name_jobs};
+
+pub use jobs::clusters;
 
 /// Puts each finding in exactly one problem. The order of the findings makes no difference.
 pub fn problems(mut findings: Vec<Finding>) -> Vec<Problem> {
@@ -30,5 +28,5 @@ pub fn problems(mut findings: Vec<Finding>) -> Vec<Problem> {
 }
 
 fn order(failure: &Failure) -> impl Ord + use<> {
-    (name::sort_key(&failure.job), failure.workflow.clone(), failure.file.clone(), failure.line)
+    (job_name::sort_key(&failure.job), failure.workflow.clone(), failure.file.clone(), failure.line)
 }

@@ -11,6 +11,10 @@ pub struct Checks {
 }
 
 impl Checks {
+    pub fn ignores_all(&self) -> bool {
+        self.ignore.iter().any(|pattern| pattern == "*")
+    }
+
     pub fn ignores(&self, name: &str) -> bool {
         self.ignore.iter().any(|pattern| WildMatch::new_case_insensitive(pattern).matches(name))
     }

@@ -22,9 +22,8 @@ pub struct Waiver {
     pub reason: String,
     #[serde(deserialize_with = "date")]
     pub expires: Date,
-    /// Failing tests that it covers besides those with which the cause began.
-    #[serde(default)]
-    pub tests: Vec<String>,
+    /// The problem's message, which the fingerprint holds only in part.
+    pub message: Option<String>,
 }
 
 fn fingerprint<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {

@@ -76,8 +76,9 @@ impl GitHub {
         match download(job) {
             // GitHub does not promise to serve a log under the id of a partial re-run's copy.
             Err(error @ Error::NotFound { .. }) if job.carried_over => {
-                let original = self.executions(run)?.into_iter().find(|ran| ran.job.is_same_execution(job));
-                download(&original.ok_or(error)?.job)
+                let listed = self.runtime.block_on(self.client.jobs_of_every_attempt(run))?;
+                let copies = listed.iter().filter(|(_, other)| other.is_same_execution(job));
+                download(&copies.min_by_key(|(attempt, _)| attempt).ok_or(error)?.1)
             }
             downloaded => downloaded,
         }

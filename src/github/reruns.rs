@@ -7,7 +7,7 @@ use http::Method;
 use serde::de::IgnoredAny;
 
 use super::{Error, GitHub, Result, Route};
-use crate::model::{Conclusion, Execution, RunInfo};
+use crate::model::{Conclusion, RunInfo};
 
 /// The pause before each look at whether a request with no answer took effect.
 const SETTLING: [Duration; 3] = [Duration::ZERO, Duration::from_secs(1), Duration::from_secs(2)];
@@ -120,19 +120,5 @@ impl GitHub {
             sleep(pause.min(left));
             pause = pause.mul_f32(1.5).min(SLOWEST_POLL);
         }
-    }
-
-    /// Each time that a job of this run really ran, earliest attempt first.
-    pub fn executions(&self, run: &RunInfo) -> Result<Vec<Execution>> {
-        let mut listed = self.runtime.block_on(self.client.jobs_of_every_attempt(run))?;
-        listed.sort_by_key(|(attempt, _)| *attempt);
-        let mut executions: Vec<Execution> = Vec::new();
-        for (attempt, job) in listed {
-            let is_copy = executions.iter().any(|seen| seen.attempt < attempt && seen.job.is_same_execution(&job));
-            if !is_copy && job.conclusion != Conclusion::Skipped {
-                executions.push(Execution { attempt, job, fingerprint: None });
-            }
-        }
-        Ok(executions)
     }
 }

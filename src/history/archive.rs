@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::attempts::Attempts;
 use super::summary::JobSummary;
 use super::{Source, Store};
-use crate::log::Evidence;
+use crate::judge::{Context, Twin};
 use crate::model::{Conclusion, Job, RunInfo};
 use crate::patterns::Catalogue;
 
@@ -84,20 +84,24 @@ impl<'a> Archive<'a> {
     }
 
     fn summary_lookup(&self, run: &RunInfo, job: &Job) -> RefMut<'_, Lookup<JobSummary>> {
-        let stored = || Lookup { found: self.stored_summary(run, job).map(Rc::new), was_asked: false };
-        RefMut::map(self.seen(run), |seen| seen.summaries.entry(job.id.unwrap_or_default()).or_insert_with(stored))
+        let id = job.id.unwrap_or_default();
+        let is_known = self.seen(run).summaries.contains_key(&id);
+        let found = (!is_known).then(|| self.stored_summary(run, job)).flatten().map(Rc::new);
+        RefMut::map(self.seen(run), |seen| seen.summaries.entry(id).or_insert(Lookup { found, was_asked: false }))
+    }
+
+    fn summarise(&self, run: &RunInfo, job: &Job, twin: Option<&Twin>) -> JobSummary {
+        let attempts = self.known_jobs(run).unwrap_or_default();
+        JobSummary::of(job, Context { catalogue: self.catalogue, siblings: attempts.siblings(), twin })
     }
 
     /// Judges the stored evidence again if the program or its patterns have changed since it was last judged.
     fn stored_summary(&self, run: &RunInfo, job: &Job) -> Option<JobSummary> {
-        let earlier = match self.store.summary(&run.repo, job.id?) {
-            Some((revision, summary)) if revision == self.revision => return Some(summary),
-            earlier => earlier.map(|(_, summary)| summary),
-        };
-        let summary = JobSummary::of(&self.store.recall_job(run, job)?, None, self.catalogue);
-        let renames = earlier.as_ref().map(|earlier| summary.renamed_since(earlier)).unwrap_or_default();
-        self.store.save_summary(run, job, &self.revision, &summary, &renames);
-        Some(summary)
+        self.store.summary(&run.repo, job.id?, &self.revision).or_else(|| {
+            let summary = self.summarise(run, &self.store.recall_job(run, job)?, None);
+            self.store.save_summary(run, job, &self.revision, &summary);
+            Some(summary)
+        })
     }
 
     /// What a job came to when judged alone, if the source need not be asked.
@@ -116,22 +120,22 @@ impl<'a> Archive<'a> {
         self.source.logs(&wanted, &mut |run, job| {
             // A job that was read only in part is not stored, but serves for this command.
             let is_blank = job.evidence.is_none() && job.annotations.is_empty();
-            let in_part = || (!is_blank).then(|| JobSummary::of(&job, None, self.catalogue));
+            let in_part = || (!is_blank).then(|| self.summarise(run, &job, None));
             let found = self.stored_summary(run, &job).or_else(in_part).map(Rc::new);
             *self.summary_lookup(run, &job) = Lookup { found, was_asked: true };
         });
     }
 
     /// As `known_summary`, but judged beside the passing job that a present failure was.
-    pub(super) fn summary_beside(&self, run: &RunInfo, job: &Job, twin: Option<&Evidence>) -> Option<Rc<JobSummary>> {
+    pub(super) fn summary_beside(&self, run: &RunInfo, job: &Job, twin: Option<&Twin>) -> Option<Rc<JobSummary>> {
         let alone = self.known_summary(run, job)?;
         let Some(twin) = twin else { return Some(alone) };
-        let judge = || match self.store.recall_job(run, job) {
-            Some(job) => Rc::new(JobSummary::of(&job, Some(twin), self.catalogue)),
-            None => alone,
-        };
         let key = (job.id?, std::ptr::from_ref(twin).addr());
-        Some(self.seen(run).beside_twin.entry(key).or_insert_with(judge).clone())
+        let known = self.seen(run).beside_twin.get(&key).cloned();
+        let judged = || Some(Rc::new(self.summarise(run, &self.store.recall_job(run, job)?, Some(twin))));
+        let summary = known.or_else(judged).unwrap_or(alone);
+        self.seen(run).beside_twin.insert(key, summary.clone());
+        Some(summary)
     }
 
     /// A job with its evidence.

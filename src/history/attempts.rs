@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
+use crate::judge::Siblings;
 use crate::model::{Conclusion, Job, ListedJob, RunInfo};
 
 #[derive(Debug, Default)]
@@ -10,6 +11,7 @@ pub struct Attempts {
     jobs: Vec<ListedJob>,
     /// The names of the jobs that passed in some attempt.
     passed: OnceCell<HashSet<String>>,
+    siblings: OnceCell<Siblings>,
 }
 
 impl Attempts {
@@ -29,7 +31,7 @@ impl Attempts {
     }
 
     pub fn stored(jobs: Vec<ListedJob>) -> Self {
-        Self { jobs, passed: OnceCell::new() }
+        Self { jobs, ..Self::default() }
     }
 
     pub fn all(&self) -> &[ListedJob] {
@@ -45,6 +47,10 @@ impl Attempts {
     pub fn after(&self, attempt: u32) -> Vec<&ListedJob> {
         let listed = self.jobs.iter().filter(|listed| listed.attempt == attempt);
         listed.map(|listed| if listed.job.carried_over { self.original(listed) } else { listed }).collect()
+    }
+
+    pub fn siblings(&self) -> &Siblings {
+        self.siblings.get_or_init(|| Siblings::of(self.executed().map(|listed| &listed.job)))
     }
 
     pub fn has_passed(&self, name: &str) -> bool {

@@ -1,9 +1,10 @@
-//! Remembers runs, and answers "seen before, and where?". It decides no actions and makes no requests: what the store
+//! Remembers runs, and answers "seen before, and where?". It gives facts and makes no requests: what the store
 //! lacks comes from the caller's `Source`.
 
 mod archive;
 mod attempts;
-mod lineage;
+
+mod comparands;
 mod origin;
 mod reruns;
 pub mod runs;
@@ -16,11 +17,10 @@ mod sync;
 mod test_history;
 mod timeline;
 mod trends;
-mod twins;
 
 pub use archive::Archive;
-pub use lineage::lineage;
-pub use origin::{Base, trace};
+
+pub use origin::{Base, Search};
 pub use search::search;
 pub use source::{End, Listing, RunQuery, Source};
 pub use store::Store;
@@ -28,4 +28,3 @@ pub use sync::{Unread, sample_passing_logs, sync, sync_jobs_like};
 pub use test_history::{count_pull_requests, test_records};
 pub use timeline::{DEFAULT_PERIOD, Timeline};
 pub use trends::{compare_periods, trends};
-pub use twins::TwinsUsed;

@@ -17,11 +17,9 @@ const SHORTEST_FINGERPRINT: usize = 4;
 /// `runs` are of one repository, newest first. The commonest match is first.
 pub fn search(archive: &Archive, runs: &[&RunInfo], query: &str) -> Vec<Occurrence> {
     let query = query.trim().to_lowercase();
-    let renames = runs.first().map(|run| archive.store.renames(&run.repo, &query)).unwrap_or_default();
     let matches = |problem: &ProblemSummary| {
         let mut texts = [&problem.title, &problem.message].into_iter().chain(&problem.test);
         (query.len() >= SHORTEST_FINGERPRINT && problem.fingerprint.starts_with(&query))
-            || renames.contains(&problem.fingerprint)
             || texts.any(|text| text.to_lowercase().contains(&query))
     };
     let sightings = sightings::of(archive, runs);
@@ -29,9 +27,8 @@ pub fn search(archive: &Archive, runs: &[&RunInfo], query: &str) -> Vec<Occurren
     let mut verdicts = HashMap::new();
     let mut found = HashMap::<&str, (&ProblemSummary, Vec<&Sighting>)>::new();
     for seen in &sightings {
-        let had_former = seen.summary.former_fingerprints.contains(&query);
-        for (rank, problem) in seen.summary.problems.iter().enumerate() {
-            if (had_former && rank == 0) || *verdicts.entry(Rc::as_ptr(problem)).or_insert_with(|| matches(problem)) {
+        for problem in &seen.summary.problems {
+            if *verdicts.entry(Rc::as_ptr(problem)).or_insert_with(|| matches(problem)) {
                 let (latest, jobs) = found.entry(&problem.fingerprint).or_insert((problem, Vec::new()));
                 *latest = problem;
                 jobs.push(seen);

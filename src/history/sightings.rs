@@ -15,6 +15,7 @@ use crate::redact;
 pub struct Sighting<'a> {
     pub run: &'a RunInfo,
     pub job: String,
+    pub job_id: Option<u64>,
     pub url: Option<String>,
     pub time: Timestamp,
     pub seconds: u64,
@@ -55,6 +56,7 @@ pub fn of<'a>(archive: &Archive, runs: &[&'a RunInfo]) -> Vec<Sighting<'a>> {
             sightings.extend(summary.map(|summary| Sighting {
                 run,
                 job: job.name.clone(),
+                job_id: job.id,
                 url: job.url.clone(),
                 time: job.started_at.unwrap_or(run.created_at),
                 seconds: seconds(job),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use jiff::Timestamp;
 
-use crate::model::{ChangedFile, Comparison, Job, ListedJob, RunInfo};
+use crate::model::{Comparison, Job, ListedJob, RunInfo};
 
 pub trait Source {
     /// Lists runs from the newest back, until there are `enough`.
@@ -16,8 +16,6 @@ pub trait Source {
     fn default_branch(&self, repo: &str) -> Option<String>;
     /// The branch that a run's pull request is to be merged into. `Some(None)` if it has no pull request.
     fn base_branch(&self, run: &RunInfo) -> Option<Option<String>>;
-    /// All the files that a run's pull request changes.
-    fn changed_files(&self, run: &RunInfo) -> Option<Rc<[ChangedFile]>>;
     fn compare(&self, repo: &str, base: &str, head: &str) -> Option<Rc<Comparison>>;
     /// Whether something was withheld because the budget is spent.
     fn ran_short(&self) -> bool;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::attempts::{Attempts, seconds};
 use super::runs::has_result;
 use super::{Archive, reruns, sightings};
-use crate::cluster::name;
+use crate::model::job_name;
 use crate::model::{Conclusion, Job, RunInfo};
 
 /// A passing job's log shows the tests that recovered in it. This many are read as a sample, from this many runs.
@@ -28,8 +28,8 @@ pub fn sync(archive: &Archive, runs: &[&RunInfo]) -> Unread {
 
 /// Reads only the failed jobs of the same matrix as one of `jobs`.
 pub fn sync_jobs_like(archive: &Archive, runs: &[&RunInfo], jobs: &HashSet<&str>) -> Unread {
-    let families: HashSet<String> = jobs.iter().map(|job| name::family(job)).collect();
-    sync_some(archive, runs, |job| families.contains(&name::family(&job.name)))
+    let families: HashSet<String> = jobs.iter().map(|job| job_name::family(job)).collect();
+    sync_some(archive, runs, |job| families.contains(&job_name::family(&job.name)))
 }
 
 fn sync_some(archive: &Archive, runs: &[&RunInfo], is_wanted: impl Fn(&Job) -> bool) -> Unread {
@@ -85,7 +85,7 @@ fn read_passes(archive: &Archive, runs: &[&RunInfo], most: usize, is_wanted: imp
         let mut taken = HashMap::<String, usize>::new();
         let jobs = attempts.executed().map(|listed| &listed.job);
         for job in jobs.filter(|job| job.conclusion == Conclusion::Success && is_wanted(job)) {
-            let turn = taken.entry(name::family(&job.name)).and_modify(|turn| *turn += 1).or_default();
+            let turn = taken.entry(job_name::family(&job.name)).and_modify(|turn| *turn += 1).or_default();
             passes.push((*turn, (*run, job)));
         }
     }

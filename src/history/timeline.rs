@@ -6,7 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::runs::{has_result, is_green};
 use super::{Archive, End};
-use crate::cluster::name;
+use crate::judge::JudgedRun;
+use crate::model::job_name;
 use crate::model::{Conclusion, Gap, Job, Run, RunInfo, Tip};
 
 /// How far back from the newest run a period goes, unless the user says.
@@ -57,7 +58,7 @@ impl Timeline {
         const MOST_RUNS: usize = 30;
         let (skipped, ran): (Vec<&Job>, _) = run.jobs.iter().partition(|job| job.conclusion == Conclusion::Skipped);
         // A skipped matrix is listed as one job, without its values.
-        let mut open: HashSet<String> = skipped.iter().map(|job| name::family(&job.name)).collect();
+        let mut open: HashSet<String> = skipped.iter().map(|job| job_name::family(&job.name)).collect();
         let is_earlier = |it: &&RunInfo| {
             (it.workflow_id, &it.event) == (info.workflow_id, &info.event) && it.id != info.id && has_result(it)
         };
@@ -66,12 +67,12 @@ impl Timeline {
             let attempts = archive.jobs(before).unwrap_or_default();
             let jobs: Vec<&Job> = attempts.after(before.attempt).into_iter().map(|listed| &listed.job).collect();
             let is_open =
-                |job: &Job| open.contains(&name::family(&job.name)) && ran.iter().all(|it| it.name != job.name);
+                |job: &Job| open.contains(&job_name::family(&job.name)) && ran.iter().all(|it| it.name != job.name);
             if !is_green(before) && jobs.iter().any(|job| job.conclusion.is_failure() && is_open(job)) {
                 return Some((*before).clone());
             }
             for passed in jobs.iter().filter(|job| job.conclusion == Conclusion::Success) {
-                open.remove(&name::family(&passed.name));
+                open.remove(&job_name::family(&passed.name));
             }
             if open.is_empty() {
                 break;
@@ -82,7 +83,7 @@ impl Timeline {
 
     /// Notes the skipped jobs that matter: those of a green run that were last red, and those of a red run that the last
     /// green one skipped too, which no failure kept from running.
-    pub fn note_skipped(&mut self, archive: &Archive, runs: &[Run]) {
+    pub fn note_skipped(&mut self, archive: &Archive, runs: &[JudgedRun]) {
         for run in runs.iter().filter(|run| run.jobs.iter().any(|job| job.conclusion == Conclusion::Skipped)) {
             let Some(info) = run.info.as_ref().filter(|it| self.tip.latest.contains(it)) else { continue };
             if is_green(info) {

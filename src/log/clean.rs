@@ -9,6 +9,7 @@ const BOM: &[u8] = "\u{feff}".as_bytes();
 const GITHUB_FRACTION: usize = ".1234567".len();
 /// A copy from a web page has these for spaces.
 const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
+const ERROR_LABELS: [&[u8]; 5] = [b"error:", b"Error:", b"ERROR", b"fatal:", b"FAIL"];
 pub const ESCAPE: u8 = 0x1b;
 /// How many bytes are tested at once.
 pub const BLOCK: usize = 16;
@@ -52,23 +53,22 @@ pub fn split_stamp(line: &[u8]) -> (Option<Stamp>, &[u8]) {
     (Some(Stamp(*stamp)), text)
 }
 
-/// The line as last drawn.
+/// The line as last drawn, unless a progress bar was drawn over an error.
 pub fn visible(raw: &[u8]) -> Cow<'_, [u8]> {
     let raw = raw.trim_ascii_end();
     if plain_length(raw) == raw.len() {
         return raw.into();
     }
-    let mut shown = Vec::with_capacity(raw.len());
-    let mut end = raw.len();
-    for start in memchr::memrchr_iter(b'\r', raw).map(|at| at + 1).chain([0]) {
-        strip_controls(&raw[start..end], &mut shown);
+    let drawn = |text: &[u8]| {
+        let mut shown = Vec::with_capacity(text.len());
+        strip_controls(text, &mut shown);
         shown.truncate(shown.trim_ascii_end().len());
-        if !shown.is_empty() {
-            break;
-        }
-        end = start.saturating_sub(1);
-    }
-    shown.into()
+        Some(shown).filter(|shown| !shown.is_empty())
+    };
+    let drawings = || raw.rsplit(|&byte| byte == b'\r');
+    let has_error = |text: &&[u8]| ERROR_LABELS.iter().any(|label| memchr::memmem::find(text, label).is_some());
+    let error = raw.contains(&b'\r').then(|| drawings().find(has_error)).flatten();
+    error.into_iter().chain(drawings()).find_map(drawn).unwrap_or_default().into()
 }
 
 pub fn visible_text(raw: &str) -> String {
@@ -161,5 +161,7 @@ mod tests {
     #[test]
     fn a_progress_bar_leaves_its_last_drawing() {
         assert_eq!(shown("10%\r50%\rerror: cut\r\x1b[0K\r"), "error: cut");
+        assert_eq!(shown("a.c:1: error: no type\rDownloading 45%"), "a.c:1: error: no type");
+        assert_eq!(shown("10%\r50%"), "50%");
     }
 }

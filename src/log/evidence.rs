@@ -1,6 +1,7 @@
 //! What is kept of a log. The history store holds it, so a field added later needs a default.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -71,6 +72,10 @@ pub struct Step {
     pub lines: Vec<Line>,
     /// How many lines of output it had, without blank ones.
     pub length: u64,
+    /// One line of each shape among the other lines of interest, so that an excuse can account for them too.
+    pub spare_lines: Vec<Line>,
+    /// It had more of those than could be kept.
+    pub has_overflowed: bool,
     /// The passages that a layout knows, in order.
     pub blocks: Vec<Block>,
     pub unkept: Vec<Unkept>,
@@ -111,6 +116,12 @@ impl Block {
     /// The numbers of its first and last lines.
     pub fn span(&self) -> Option<(u64, u64)> {
         Some((self.lines.first()?.number, self.lines.last()?.number))
+    }
+
+    /// The numbers of its lines, without those of other programs that stand between them.
+    pub fn numbers(&self) -> Vec<RangeInclusive<u64>> {
+        let runs = self.lines.chunk_by(|a, b| self.is_cut || a.ordinal + 1 == b.ordinal);
+        runs.map(|run| run[0].number..=run[run.len() - 1].number).collect()
     }
 
     pub fn has_line(&self, number: u64) -> bool {
@@ -176,6 +187,11 @@ impl Evidence {
 }
 
 impl Step {
+    /// Every line that was kept, in no order and some of them twice.
+    pub fn kept_lines(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().chain(&self.spare_lines).chain(self.blocks.iter().flat_map(|block| &block.lines))
+    }
+
     pub fn has(&self, mark: Mark) -> bool {
         self.lines.iter().any(|line| line.mark == mark)
     }
@@ -209,7 +225,7 @@ impl Step {
         (self.kind == StepKind::Script && !lines.is_empty()).then(|| lines.join("\n"))
     }
 
-    pub(super) fn is_marked(&self) -> bool {
+    pub fn is_marked(&self) -> bool {
         self.has(Mark::Trailer) || self.has(Mark::Error)
     }
 }

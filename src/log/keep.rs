@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::mem::replace;
 
 use super::tail::{Position, Recent, Tail};
-use super::{Interest, Line, Mark, shape_of};
+use super::{Interest, Line, Mark, Step, shape_of};
 
 const TAIL_LINES: usize = 150;
 const LINES_BEFORE: u64 = 4;
@@ -12,6 +12,9 @@ const LINES_AFTER: usize = 8;
 /// Lines of one shape beyond this many add nothing.
 const REPEATS: u8 = 12;
 const SHAPES: usize = 50_000;
+/// The room for the first line of interest of each shape.
+const SPARE_LINES: usize = 5000;
+const SPARE_BYTES: usize = 1 << 20;
 
 /// A line of interest, with the context that no earlier passage holds. Most are dropped again, so their buffers are
 /// used over and nothing is decoded before the step ends.
@@ -66,6 +69,9 @@ pub struct Keeper {
     /// The place of the first line that no passage holds.
     unclaimed: u64,
     repeats: HashMap<u64, u8>,
+    spare: Passage,
+    /// The place of the first line that `spare` had no room for.
+    overflow: Option<u64>,
 }
 
 impl Default for Keeper {
@@ -76,6 +82,8 @@ impl Default for Keeper {
             open: (0, 0),
             unclaimed: 0,
             repeats: HashMap::new(),
+            spare: Passage::default(),
+            overflow: None,
         }
     }
 }
@@ -118,26 +126,38 @@ impl Keeper {
     fn pool_for(&mut self, ordinal: u64, interest: Interest) -> Option<usize> {
         let line = self.tail.at(ordinal);
         let pool = match (line.position.mark, interest) {
-            (Mark::Error | Mark::Trailer, _) => return Some(0),
-            (_, Interest::High) => 1,
-            (_, Interest::Low) => 2,
-            (_, Interest::None) => return None,
+            (Mark::Error | Mark::Trailer, _) => Some(0),
+            (_, Interest::High) => Some(1),
+            (_, Interest::Low) => Some(2),
+            (_, Interest::Faint) if self.overflow.is_none() => None,
+            (_, Interest::Faint | Interest::None) => return None,
         };
         if self.repeats.len() == SHAPES {
             self.repeats.clear();
         }
         let seen = self.repeats.entry(shape_of(line.text)).or_default();
         *seen = seen.saturating_add(1);
-        (*seen <= REPEATS).then_some(pool)
+        if *seen == 1 && self.spare.lines.len() < SPARE_LINES && self.spare.text.len() < SPARE_BYTES {
+            self.spare.push(line);
+        } else if *seen == 1 {
+            self.overflow.get_or_insert(ordinal);
+        }
+        pool.filter(|&pool| pool == 0 || *seen <= REPEATS)
     }
 
-    /// The kept lines in order, and how many there were in all.
-    pub fn finish(self) -> (Vec<Line>, u64) {
+    /// Gives the step its kept lines, in order.
+    pub fn finish(self, step: &mut Step) {
         let tail_start = self.tail.length.saturating_sub(TAIL_LINES as u64);
         let passages = self.pools.iter().flat_map(|pool| pool.first.iter().chain(&pool.passages));
         let mut lines: Vec<Line> = passages.flat_map(Passage::lines).filter(|line| line.ordinal < tail_start).collect();
         lines.extend(self.tail.newest_first().take(TAIL_LINES).map(Recent::to_line));
         lines.sort_by_key(|line| line.ordinal);
-        (lines, self.tail.length)
+        step.has_overflowed = self.overflow.is_some_and(|ordinal| ordinal < tail_start);
+        // A part of them could excuse nothing.
+        if !step.has_overflowed {
+            let is_spare = |line: &Line| lines.binary_search_by_key(&line.ordinal, |kept| kept.ordinal).is_err();
+            step.spare_lines = self.spare.lines().filter(is_spare).collect();
+        }
+        (step.lines, step.length) = (lines, self.tail.length);
     }
 }

@@ -7,6 +7,8 @@ use crate::patterns::layout::{CueId, Layouts};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Interest {
     None,
+    /// The line is kept without its neighbours, and is not ranked.
+    Faint,
     Low,
     High,
 }

@@ -16,7 +16,7 @@ use crate::redact;
 
 const SCRIPT_LINES: usize = 60;
 /// Past these, the oldest steps are cut to their ends and then dropped.
-const KEPT_LINES: usize = 8000;
+const KEPT_LINES: usize = 16_000;
 const KEPT_STEPS: usize = 300;
 /// What is left of a step that is known not to matter.
 const BRIEF_LINES: usize = 40;
@@ -232,7 +232,7 @@ impl<'a> Steps<'a> {
 
     fn close_step(&mut self) {
         let mut step = take(&mut self.step);
-        (step.lines, step.length) = take(&mut self.keeper).finish();
+        take(&mut self.keeper).finish(&mut step);
         (step.blocks, step.unkept) = self.collector.finish();
         if step.length > 0 || !step.heading.is_empty() {
             self.evidence.steps.push(step);
@@ -261,7 +261,7 @@ impl<'a> Steps<'a> {
 
 fn mask_secrets(step: &mut Step) {
     redact::lines([&mut step.heading].into_iter().chain(&mut step.name));
-    for lines in [&mut step.script, &mut step.lines] {
+    for lines in [&mut step.script, &mut step.lines, &mut step.spare_lines] {
         redact::lines(lines.iter_mut().map(|line| &mut line.text));
     }
     for block in &mut step.blocks {
@@ -270,6 +270,8 @@ fn mask_secrets(step: &mut Step) {
 }
 
 fn cut_to_end(step: &mut Step) {
+    step.has_overflowed |= step.lines.len() > BRIEF_LINES || !step.spare_lines.is_empty();
+    step.spare_lines = Vec::new();
     step.lines.drain(..step.lines.len().saturating_sub(BRIEF_LINES));
     step.lines.shrink_to_fit();
     cut_blocks(step);
@@ -288,7 +290,7 @@ fn cut_blocks(step: &mut Step) {
 
 /// Gives up what matters least: steps with no error before those with one, and never the first of those or the newest.
 fn stay_in_bounds(steps: &mut Vec<Step>) {
-    let kept = |steps: &[Step]| steps.iter().map(|step| step.lines.len()).sum::<usize>();
+    let kept = |steps: &[Step]| steps.iter().map(|step| step.lines.len() + step.spare_lines.len()).sum::<usize>();
     let expendable = |steps: &[Step], wanted: fn(&Step) -> bool| {
         let older = || (0..steps.len() - 1).filter(|&index| wanted(&steps[index]));
         older().find(|&index| !steps[index].is_marked()).or_else(|| older().nth(1))

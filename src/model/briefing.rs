@@ -1,6 +1,6 @@
 //! What the pull request comment has to say.
 
-use super::{Gap, NewWarning, Pending, Problem, RunInfo};
+use super::{Gap, NewWarning, Pending, Problem, RunInfo, Standing};
 
 /// What a pull request's author is told about its head commit.
 #[derive(Clone, Debug)]
@@ -10,7 +10,7 @@ pub struct Briefing<'a> {
     pub url: Option<String>,
     pub runs: &'a [RunInfo],
     /// The author's own come first.
-    pub problems: Vec<(Standing, &'a Problem)>,
+    pub problems: Vec<&'a Problem>,
     pub pending: Pending,
     /// Red runs that no problem accounts for, such as one cancelled before it had a job.
     pub unexplained: usize,
@@ -20,31 +20,10 @@ pub struct Briefing<'a> {
     pub new_warnings: &'a [NewWarning],
 }
 
-/// What a problem asks of the author, most pressing first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
-    Fix,
-    Investigate,
-    /// The log shows a transient fault, but no other run confirms it.
-    Retry,
-    /// It has failed and then passed on one commit.
-    Flaky,
-    /// The base branch fails in the same way.
-    Base,
-    /// Cancelled, or caused by another failure.
-    KnockOn,
-}
-
-impl Standing {
-    /// Whether the author has work to do.
-    pub fn is_own(self) -> bool {
-        matches!(self, Self::Fix | Self::Investigate)
-    }
-}
-
 impl<'a> Briefing<'a> {
+    /// The author's own faults are among those to fix.
     pub fn with(&self, standing: Standing) -> impl Iterator<Item = &'a Problem> {
-        self.problems.iter().filter(move |(other, _)| *other == standing).map(|&(_, problem)| problem)
+        self.problems.iter().copied().filter(move |problem| problem.ruling.standing.max(Standing::Fix) == standing)
     }
 
     /// Everything has ended, was read, and passed.

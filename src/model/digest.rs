@@ -113,6 +113,8 @@ pub struct OpenCause {
     /// It stands in the release's way: it is no knock-on, is not waived, and its workflow does not allow it to fail.
     pub blocks: bool,
     pub waived: bool,
+    /// If it blocks: the waivers that its jobs would need.
+    pub needed_waivers: Vec<NeededWaiver>,
     pub repos: Vec<String>,
     /// When it first failed in the streak that still lasts.
     pub since: Timestamp,
@@ -131,12 +133,21 @@ pub struct Waiver {
     /// If it has lapsed though its cause stands: how many problems of the same jobs no waiver covers, and their tests.
     pub uncovered_problems: u64,
     pub uncovered_tests: Vec<String>,
-    /// If it is active: how many problems it covers by their count alone.
+    /// Always 0, since a waiver covers only a problem that is listed.
     pub unlisted_problems: u64,
-    /// If it is active: the tests that it covers although they fail with other values than at first.
+    /// If it has lapsed: the tests with its fingerprint that now fail with another message.
     pub changed_tests: Vec<ChangedTest>,
     /// If it is active: the steps that its jobs skipped after failing.
     pub skipped_steps: Vec<String>,
+    /// If it has lapsed though its cause stands: the waivers that those jobs now need.
+    pub needed: Vec<NeededWaiver>,
+}
+
+/// What a waiver must say to cover a problem as it stands.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct NeededWaiver {
+    pub fingerprint: String,
+    pub message: String,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -144,15 +155,6 @@ pub struct ChangedTest {
     pub test: String,
     pub first_message: String,
     pub message: String,
-}
-
-/// What a waiver's fingerprint stands for today.
-#[derive(Debug, Default)]
-pub struct Lineage {
-    pub fingerprints: BTreeSet<String>,
-    /// For a fingerprint of a whole job: by job name, how many problems were not listed in its first run.
-    pub unlisted: BTreeMap<String, u64>,
-    pub changed_tests: Vec<ChangedTest>,
 }
 
 #[derive(Debug, Serialize)]

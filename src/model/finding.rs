@@ -1,8 +1,10 @@
 //! One problem as one job shows it, or one fault in a workflow file.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Category, Confidence, Fingerprint, Location, ProblemKind, TestName};
+use super::{Action, Category, Confidence, Fingerprint, Job, Location, ProblemKind, TestId};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -10,14 +12,12 @@ pub struct Finding {
     /// Where it stands among its job's problems, from 0.
     pub rank: usize,
     pub kind: ProblemKind,
-    pub test: Option<TestName>,
+    pub test: Option<TestId>,
     /// The test's package, where its runner names one.
     pub package: Option<String>,
     pub title: String,
     pub category: Category,
-    /// The action that its pattern gives. `advise` decides.
-    pub stated_action: Option<Action>,
-    pub doubt: Option<Doubt>,
+    pub nature: Nature,
     pub confidence: Confidence,
     pub basis: Basis,
     pub pattern: Option<String>,
@@ -30,6 +30,14 @@ pub struct Finding {
     /// The text that identifies the cause, before masking. Often the message alone; with the line that
     /// completes it where the message says too little.
     pub signature: String,
+    /// The host that a network fault names.
+    pub host: Option<String>,
+    /// The lines of the log that it accounts for.
+    pub passage: Vec<RangeInclusive<u64>>,
+    /// Its job lacks what another job was to make.
+    pub follows_job: bool,
+    /// It was found only by checking an excuse: no problem of its job accounts for its lines.
+    pub is_leftover: bool,
     /// A command that shows this problem alone.
     pub reproduce: Option<String>,
     pub failure: Failure,
@@ -45,8 +53,7 @@ impl Default for Finding {
             package: None,
             title: String::new(),
             category: Category::Unknown,
-            stated_action: None,
-            doubt: None,
+            nature: Nature::Open,
             confidence: Confidence::Low,
             basis: Basis::Symptom,
             pattern: None,
@@ -54,9 +61,47 @@ impl Default for Finding {
             advice: String::new(),
             issue: None,
             signature: String::new(),
+            host: None,
+            passage: Vec::new(),
+            follows_job: false,
+            is_leftover: false,
             reproduce: None,
             failure: Failure::default(),
         }
+    }
+}
+
+/// What the log alone says of whether a problem would come back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nature {
+    /// A pattern knows it for a fault outside the job that tends to clear, and nothing speaks against that.
+    Transient,
+    Lasting,
+    /// Faults of its kind go either way.
+    Open,
+    Doubtful(Doubt),
+    /// There is nothing to fix or to retry.
+    Harmless,
+}
+
+impl Nature {
+    /// That of a fault for which a pattern gives this action.
+    pub fn stated(action: Action) -> Self {
+        match action {
+            Action::Fix => Self::Lasting,
+            Action::Investigate => Self::Open,
+            Action::Retry => Self::Transient,
+            Action::Ignore => Self::Harmless,
+        }
+    }
+
+    /// A category alone never shows that a fault is transient.
+    pub fn usual(category: Category) -> Self {
+        Some(Self::stated(category.usual_action())).filter(|&it| it != Self::Transient).unwrap_or(Self::Open)
+    }
+
+    pub fn doubt(self) -> Option<Doubt> {
+        if let Self::Doubtful(doubt) = self { Some(doubt) } else { None }
     }
 }
 
@@ -72,12 +117,11 @@ pub enum Doubt {
     /// No pattern knows the line, but it speaks of the network.
     MayBeNetwork,
     AfterLastingFault,
-    AfterCrash,
     OwnAddress,
     HealthCheck,
     NetworkOff,
     Outlived,
-    OtherTestsFailed,
+    TestsFailed,
     UnlistedStep,
 }
 
@@ -103,12 +147,12 @@ impl Doubt {
         Some(match self {
             Self::NoCause | Self::OnlyAGuess | Self::Unrecognised | Self::MayBeNetwork => return None,
             Self::AfterLastingFault => "The step had already reported a fault that a retry will not fix.",
-            Self::AfterCrash => "A program crashed on another error just before this.",
+
             Self::OwnAddress => "The address belongs to the job itself, so this is no outage.",
             Self::HealthCheck => "The step checks that a service is up, so the fault may lie in what was deployed.",
             Self::NetworkOff => "The step turns the network off.",
             Self::Outlived => "The step seems to have outlived this error, so something else may have failed it.",
-            Self::OtherTestsFailed => "Tests failed, and this error does not show that an outage failed them all.",
+            Self::TestsFailed => "Tests failed, and this error does not show that an outage failed them.",
             Self::UnlistedStep => "The log shows a step that GitHub does not list, so a script may have printed it.",
         })
     }
@@ -138,13 +182,43 @@ impl Basis {
 }
 
 impl Finding {
-    /// Whether the log states a fault that lies outside the job and tends to pass, and nothing speaks against it.
     pub fn is_transient(&self) -> bool {
-        self.stated_action == Some(Action::Retry) && self.doubt.is_none() && self.basis == Basis::Cause
+        self.nature == Nature::Transient
+    }
+
+    /// Whether it is a network fault, or may be one.
+    pub fn is_network(&self) -> bool {
+        self.category == Category::Network || self.nature == Nature::Doubtful(Doubt::MayBeNetwork)
+    }
+
+    /// Whether the values in its message are what went wrong. An outside fault's differ only in which request, machine or
+    /// file was hit.
+    pub fn has_telling_values(&self) -> bool {
+        !self.is_transient() && !self.is_network() && !matches!(self.category, Category::Runner | Category::Resource)
     }
 
     pub fn is_workflow_fault(&self) -> bool {
         self.failure.in_workflow_file
+    }
+}
+
+/// How much of a job's failure could be read. Only a job that was read whole can be excused.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Completeness {
+    #[default]
+    Whole,
+    /// It has this many more problems than are listed.
+    Unlisted(u64),
+    AnnotationsOnly,
+    /// The log stops inside a step.
+    Cut,
+    /// A failed step has more alarming lines than are kept.
+    Overflowed,
+}
+
+impl Completeness {
+    pub fn unlisted(self) -> u64 {
+        if let Self::Unlisted(count) = self { count } else { 0 }
     }
 }
 
@@ -157,9 +231,8 @@ pub struct Failure {
     pub line: Option<u64>,
     pub message: String,
     pub excerpt: Vec<ExcerptLine>,
-    pub tests: Vec<TestName>,
-    /// How many more problems the job has than are listed.
-    pub unlisted: u64,
+    pub tests: Vec<TestId>,
+    pub completeness: Completeness,
     pub url: Option<String>,
     /// What the failed step ran.
     pub command: Option<String>,
@@ -181,12 +254,17 @@ pub struct Failure {
     pub job_id: Option<u64>,
     /// Tells the job from every other in the report, whatever its name.
     pub job_index: usize,
-    /// What release 0.1 may have called the job's failure, as waivers may still do.
-    pub former_fingerprints: Vec<Fingerprint>,
     /// Another app's check, so `url` leads to no log.
     pub is_check: bool,
     /// It is a fault in a workflow's text, not a job that failed.
     pub in_workflow_file: bool,
+}
+
+impl Failure {
+    /// Ids are only sure to be unique within a repository.
+    pub fn is_of(&self, job: &Job) -> bool {
+        self.job_id == job.id && self.url == job.url
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -228,5 +306,5 @@ pub struct Warning {
     pub file: Option<String>,
     pub line: Option<u64>,
     /// The test that failed and then passed within the job.
-    pub test: Option<TestName>,
+    pub test: Option<TestId>,
 }

@@ -1,52 +1,112 @@
-//! One thing that is wrong, however many jobs have it, and the values that name it.
+//! One thing that is wrong, however many jobs have it, and the ruling on it.
 
 use std::collections::BTreeSet;
-use std::fmt;
-use std::ops::Deref;
 
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use super::{Action, Confidence, Finding, Fingerprint, Origin, Prior, RepoPath};
 
-use super::{Action, Confidence, Finding, Origin, Provenance};
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Problem {
     /// One for each job that has it. The first is the one that is shown; there is always one.
     pub findings: Vec<Finding>,
-    pub origin: Origin,
-    /// What history found, if it was asked.
-    pub history: Option<Provenance>,
+    /// What history found, for each run that has it. The first is the one that excuses it least.
+    pub priors: Vec<Prior>,
     /// The pull request's changed file that it points at.
-    pub changed: Option<String>,
-    pub advice: Advice,
+    pub changed: Option<RepoPath>,
+    pub involvement: Involvement,
+    /// The warning that announced it.
+    pub announcement: Option<Announcement>,
+    pub ruling: Ruling,
     /// Its jobs' names, folded: `linux-{3.9…3.13}-rocm{6.1,6.2}`.
     pub names: Vec<String>,
     /// What sets its jobs apart from the rest: "every rocm job, no other".
     pub contrast: Option<String>,
 }
 
-/// What to do about a problem.
+/// What a pull request's changes have to do with a problem, the least first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Involvement {
+    #[default]
+    None,
+    /// Its list of changed files could not be read.
+    Unread,
+    /// It changes the failed test's file or set-up, or else the file that the error is in.
+    ChangesFile,
+    /// It adds the host that could not be reached.
+    NamesHost,
+}
+
 #[derive(Clone, Debug)]
-pub struct Advice {
+pub struct Announcement {
+    pub title: String,
+    /// The day of the last green run, if the warning was in that and not in this one.
+    pub day: Option<jiff::Timestamp>,
+}
+
+/// What to do about a problem, and whose it is. Every report and command reads this, and none decides again.
+#[derive(Clone, Debug)]
+pub struct Ruling {
     pub action: Action,
+    pub origin: Origin,
+    /// Which of its first prior's facts settles the origin.
+    pub grounds: Grounds,
+    pub standing: Standing,
     pub confidence: Confidence,
     /// The next step; empty where the problem itself says it all.
-    pub text: String,
-    /// The grounds for the action.
+    pub advice: String,
+    /// Why this action.
     pub why: &'static str,
 }
 
-impl Default for Advice {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grounds {
+    Base,
+    Reruns,
+    Intermittence,
+    Outage,
+}
+
+/// What a problem asks of a change's author, most pressing first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// The base is known to be free of it, or it points at the change.
+    Yours,
+    Fix,
+    Investigate,
+    /// The log shows a transient fault, but no other run confirms it.
+    Retry,
+    /// It has failed and then passed on one commit.
+    Flaky,
+    /// The base branch fails in the same way.
+    Base,
+    /// Cancelled, or caused by another failure.
+    KnockOn,
+}
+
+impl Standing {
+    /// Whether the author has work to do.
+    pub fn is_own(self) -> bool {
+        self <= Self::Investigate
+    }
+}
+
+impl Default for Ruling {
     fn default() -> Self {
-        Self { action: Action::Investigate, confidence: Confidence::Low, text: String::new(), why: "" }
+        Self {
+            action: Action::Investigate,
+            origin: Origin::Unknown,
+            grounds: Grounds::Base,
+            standing: Standing::Investigate,
+            confidence: Confidence::Low,
+            advice: String::new(),
+            why: "",
+        }
     }
 }
 
 impl Problem {
-    /// Before history and `advise` have seen it.
+    /// Before history and `decide` have seen it.
     pub fn of(findings: Vec<Finding>) -> Self {
-        let (origin, advice) = (Origin::Unknown, Advice::default());
-        Self { findings, origin, history: None, changed: None, advice, names: Vec::new(), contrast: None }
+        Self { findings, ..Self::default() }
     }
 
     pub fn lead(&self) -> &Finding {
@@ -57,20 +117,24 @@ impl Problem {
         &self.lead().fingerprint
     }
 
+    pub fn prior(&self) -> Option<&Prior> {
+        self.priors.first()
+    }
+
     /// Equal for problems that the same jobs have.
     pub fn job_indices(&self) -> BTreeSet<usize> {
         self.findings.iter().map(|finding| finding.failure.job_index).collect()
     }
 
     /// Whether another run shows that the change under test did not bring it.
-    pub fn is_excused(&self) -> bool {
-        matches!(self.origin, Origin::Base | Origin::Flaky)
+    pub fn is_inherited(&self) -> bool {
+        matches!(self.ruling.origin, Origin::Base | Origin::Flaky)
     }
 
     /// Lower for what to do first: the author's own problems, then the base's, then what a retry clears.
     pub fn urgency(&self) -> (bool, bool, Action) {
-        let action = self.advice.action;
-        (action >= Action::Retry, action < Action::Retry && self.is_excused(), action)
+        let action = self.ruling.action;
+        (action >= Action::Retry, action < Action::Retry && self.is_inherited(), action)
     }
 }
 
@@ -79,95 +143,5 @@ pub fn clipped(text: &str, most: usize) -> String {
     match text.char_indices().nth(most - 1).filter(|&(end, _)| text[end..].chars().nth(1).is_some()) {
         Some((end, _)) => format!("{}…", text[..end].trim_end()),
         None => text.to_owned(),
-    }
-}
-
-/// A place in the project's source.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Location {
-    /// With `/` between folders. From the repository's root where that can be told; some tools give a bare name.
-    pub path: String,
-    pub line: Option<u64>,
-}
-
-impl Location {
-    pub fn is_absolute(path: &str) -> bool {
-        path.starts_with('/') || path.get(1..3) == Some(":/")
-    }
-
-    /// Whether two paths may be one file, seen from different folders.
-    pub fn may_be_same_file(one: &str, other: &str) -> bool {
-        one.rsplit('/').zip(other.rsplit('/')).all(|(a, b)| a == b || a == ".." || b == "..")
-    }
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.path)?;
-        self.line.map_or(Ok(()), |line| write!(out, ":{line}"))
-    }
-}
-
-/// Declares a string that means one thing.
-macro_rules! name {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub struct $name(String);
-
-        impl From<String> for $name {
-            fn from(text: String) -> Self {
-                Self(text)
-            }
-        }
-
-        impl Deref for $name {
-            type Target = str;
-
-            fn deref(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl AsRef<str> for $name {
-            fn as_ref(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-                out.pad(&self.0)
-            }
-        }
-    };
-}
-
-name! {
-    /// Twelve hex digits that are the same for the same problem across jobs, runs and machines.
-    Fingerprint
-}
-
-name! {
-    /// A test's name as its runner gives it.
-    TestName
-}
-
-impl Fingerprint {
-    pub fn of(identity: &str) -> Self {
-        Self(Sha256::digest(identity).iter().take(6).map(|byte| format!("{byte:02x}")).collect())
-    }
-}
-
-impl TestName {
-    /// The words of a name, which runners join in different ways.
-    pub fn words(name: &str) -> impl DoubleEndedIterator<Item = &str> {
-        name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-    }
-
-    /// Without the file or module before it. A case's parameters may hold anything.
-    pub fn short(&self) -> &str {
-        let end = self.find(['[', '(', ' ']).unwrap_or(self.len());
-        self[..end].rfind("::").map_or(self, |at| &self[at + 2..])
     }
 }

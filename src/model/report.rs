@@ -2,13 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{
-    Action, Basis, Category, Commit, Confidence, Failure, Fingerprint, FlakeProof, Gap, Origin, Problem, RunInfo,
-    Verdict, Warning,
-};
+use super::{Action, Failure, Fingerprint, Gap, Origin, Outlook, Problem, RunInfo, Verdict, Warning};
 
 #[derive(Clone, Debug)]
 pub struct Report {
@@ -38,37 +34,58 @@ pub struct Counts {
     pub unfinished: usize,
 }
 
+/// What a failed job comes to, with all its problems.
+#[derive(Clone, Debug)]
+pub struct JobRuling {
+    /// Its problem to start with, with all its failed tests.
+    pub failure: Failure,
+    /// Where its problems stand in the report's list, first the one to start with.
+    pub problems: Vec<usize>,
+    pub action: Action,
+    /// `base` or `flaky` only if that holds for the whole job.
+    pub origin: Origin,
+    pub outlook: Outlook,
+    pub is_waived: bool,
+}
+
 /// The jobs that failed for one reason.
 #[derive(Clone, Debug)]
 pub struct Cluster {
     pub fingerprint: Fingerprint,
-    pub title: String,
-    pub category: Category,
-    pub action: Action,
-    pub confidence: Confidence,
-    pub pattern: Option<String>,
-    pub reason: String,
-    pub advice: String,
-    pub issue: Option<String>,
+    /// There is always one.
+    pub jobs: Vec<JobRuling>,
+    /// Where its jobs' problems stand in the report's list, first the one to start with.
+    pub problems: Vec<usize>,
+    /// The words of the jobs' names that set them apart.
     pub shared: Vec<String>,
     /// The jobs' names, folded: `linux-{3.9…3.13}-rocm{6.1,6.2}`.
     pub names: Vec<String>,
     /// What sets the jobs apart from the rest: "every rocm job, no other".
     pub contrast: Option<String>,
-    pub origin: Origin,
-    /// What history found, if it was asked.
-    pub history: Option<Provenance>,
-    pub failures: Vec<Failure>,
-    pub basis: Basis,
-    /// The fingerprints of all its jobs' problems.
-    pub fingerprints: BTreeSet<Fingerprint>,
-    /// Where those problems stand in the report's list, first the one to start with.
-    pub problems: Vec<usize>,
 }
 
 impl Cluster {
+    /// The problem to start with, out of the report's list.
+    pub fn lead<'a>(&self, problems: &'a [Problem]) -> &'a Problem {
+        &problems[self.problems[0]]
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+        self.jobs.iter().map(|job| &job.failure)
+    }
+
+    pub fn action(&self) -> Action {
+        self.jobs.iter().map(|job| job.action).fold(Action::Ignore, Action::min)
+    }
+
+    /// That of its first job, unless that excuses it and another's does not.
+    pub fn origin(&self) -> Origin {
+        let first = self.jobs[0].origin;
+        if first == Origin::New || self.jobs.iter().all(|job| job.origin == first) { first } else { Origin::Unknown }
+    }
+
     pub fn is_workflow_fault(&self) -> bool {
-        self.failures.first().is_some_and(|failure| failure.in_workflow_file)
+        self.jobs[0].failure.in_workflow_file
     }
 }
 
@@ -76,60 +93,4 @@ impl Cluster {
 pub fn problems_of<'a>(clusters: impl IntoIterator<Item = &'a Cluster>, problems: &'a [Problem]) -> Vec<&'a Problem> {
     let indices: BTreeSet<usize> = clusters.into_iter().flat_map(|cluster| &cluster.problems).copied().collect();
     indices.into_iter().map(|index| &problems[index]).collect()
-}
-
-/// The grounds for a cluster's origin.
-#[derive(Clone, Debug, Default)]
-pub struct Provenance {
-    /// One sentence, such as "passed on 7 of 8 re-runs".
-    pub summary: String,
-    /// The run that proves it.
-    pub proof_url: Option<String>,
-    /// The previous attempt of this run failed for the same cause.
-    pub came_back: bool,
-    /// Further sentences: last green, first red, what moved outside the repository.
-    pub details: Vec<String>,
-    pub record: Option<Record>,
-    pub last_green: Option<Landmark>,
-    pub first_red: Option<Landmark>,
-    /// The first few commits that may have brought it.
-    pub commits: Vec<Commit>,
-    /// The sentence among `details` that says what it began with.
-    pub beginning: Option<String>,
-    /// In a digest, the other branches whose latest run has it.
-    pub branches: Vec<String>,
-    /// What shows that it is flaky, if that is its origin.
-    pub flake: Option<FlakeProof>,
-    /// How many unrelated runs had the same network fault within an hour, if that makes it an outage.
-    pub outage_runs: Option<usize>,
-    /// For how many days at least a fault that reads as transient has failed run after run.
-    pub days_standing: Option<i64>,
-}
-
-/// How often a job that failed for one cause was run again on the same commit, and how often it then passed.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Record {
-    pub reruns: u32,
-    pub passed: u32,
-}
-
-impl Record {
-    /// Whether a retry has failed more often than it has helped.
-    pub fn is_poor(self) -> bool {
-        self.passed * 2 < self.reruns
-    }
-}
-
-/// A run that marks a change.
-#[derive(Clone, Debug, Serialize)]
-pub struct Landmark {
-    pub commit: String,
-    pub time: Timestamp,
-    pub url: Option<String>,
-}
-
-impl Landmark {
-    pub fn of(run: &RunInfo) -> Self {
-        Self { commit: run.head_sha.clone(), time: run.created_at, url: run.url.clone() }
-    }
 }

@@ -76,15 +76,6 @@ pub struct RetryOutcome {
     pub green: bool,
 }
 
-/// One time that a job really ran, as opposed to being copied into a later attempt.
-#[derive(Debug)]
-pub struct Execution {
-    pub attempt: u32,
-    pub job: Job,
-    /// That of its stated cause, if it failed and the cause was read.
-    pub fingerprint: Option<String>,
-}
-
 impl Job {
     /// Whether both are one execution. A copy has a new id, but keeps its original's name and start.
     pub fn is_same_execution(&self, other: &Job) -> bool {

@@ -207,6 +207,11 @@ pub struct Part {
 }
 
 impl Job {
+    /// A local log that stops before its job does cannot show that the job passed.
+    pub fn is_cut_short(&self) -> bool {
+        self.conclusion == Conclusion::Unstated && self.evidence.as_ref().is_some_and(Evidence::is_cut_short)
+    }
+
     pub fn part_with(&self, line: u64) -> Option<&Part> {
         self.parts.iter().rfind(|part| part.lines_before < line)
     }
@@ -253,7 +258,7 @@ pub enum AnnotationLevel {
 
 /// A file that a pull request changes.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[allow(dead_code)]
+
 pub struct ChangedFile {
     #[serde(rename = "filename")]
     pub path: String,

@@ -1,8 +1,9 @@
-//! The parts of the catalogue that are not patterns: layouts, prefixes, paths, phrases and exit codes.
+//! The parts of the catalogue that are not patterns: layouts, prefixes, paths, phrases, exit codes and tallies.
 
 use serde::Deserialize;
 
 use super::layout::Layout;
+use super::tallies::Tally;
 use super::{Catalogue, ExitCode, Fault, LayoutSpec, PathRule, Paths, Phrase, Phrases, Prefix, Prefixes};
 
 const MAX_OWN_LAYOUTS: usize = 200;
@@ -14,6 +15,7 @@ pub(super) struct Context {
     pub path: Vec<PathRule>,
     pub phrase: Vec<Phrase>,
     pub exit_code: Vec<ExitCode>,
+    pub tally: Vec<Tally>,
 }
 
 impl Context {
@@ -96,7 +98,8 @@ impl Catalogue {
     pub fn context_faults(&self) -> Vec<Fault> {
         let layouts = self.layouts.iter().map(|it| (&*it.id, it.spec().check().err().into_iter().collect()));
         let prefixes = self.prefixes.list().iter().map(|it| (&*it.id, it.faults()));
-        let all = layouts.chain(prefixes).chain(self.paths.0.iter().map(|it| (&*it.id, it.faults())));
+        let tallies = self.tallies.iter().map(|it| (&*it.id, it.faults()));
+        let all = layouts.chain(prefixes).chain(tallies).chain(self.paths.0.iter().map(|it| (&*it.id, it.faults())));
         let fault = |id: &str, message| Fault { id: id.to_owned(), place: None, message };
         all.flat_map(|(id, faults): (_, Vec<_>)| faults.into_iter().map(move |message| fault(id, message))).collect()
     }

@@ -12,7 +12,9 @@ mod phrases;
 mod prefixes;
 mod regex;
 mod spec;
+mod tallies;
 mod triggers;
+pub mod words;
 
 use std::cmp::Reverse;
 use std::sync::OnceLock;
@@ -54,6 +56,7 @@ pub struct Catalogue {
     paths: Paths,
     phrases: Phrases,
     exit_codes: Vec<ExitCode>,
+    tallies: Vec<tallies::Tally>,
     /// The user's additions other than patterns, as text, by which a change in them is noticed.
     own_context: String,
     sieve: OnceLock<Sieve>,
@@ -62,7 +65,7 @@ pub struct Catalogue {
 
 impl Catalogue {
     pub fn built_in() -> Self {
-        let context::Context { prefix, path, phrase, exit_code } = context::Context::built_in();
+        let context::Context { prefix, path, phrase, exit_code, tally } = context::Context::built_in();
         Self {
             accepted_workflow_keys: Vec::new(),
             patterns: BUILT_IN.iter().map(Pattern::embedded).collect(),
@@ -71,6 +74,7 @@ impl Catalogue {
             paths: Paths(path),
             phrases: Phrases::new(phrase),
             exit_codes: exit_code,
+            tallies: tally,
             own_context: String::new(),
             sieve: OnceLock::new(),
             triggers: OnceLock::new(),

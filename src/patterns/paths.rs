@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::regex::{Found, Lazy};
 use super::spec::Examples;
-use crate::model::Location;
+use crate::model::{Location, RepoPath};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -65,21 +65,14 @@ impl Paths {
     }
 
     /// The path from the repository's root, where that can be told.
-    pub fn in_checkout(&self, path: &str) -> String {
+    pub fn in_checkout(&self, path: &str) -> RepoPath {
         let path = path.replace('\\', "/");
         let path = path.strip_prefix("file://").unwrap_or(&path);
         // A URL has a slash before a drive's letter.
         let path = if path.get(2..4) == Some(":/") { path.trim_start_matches('/') } else { path };
         let root = || self.with(Role::Checkout).find_map(|regex| regex.first(path)).map(|found| found.range().end);
-        let start = if Location::is_absolute(path) { root().unwrap_or(0) } else { 0 };
-        let mut parts = Vec::new();
-        for part in path.get(start..).unwrap_or(path).split('/').filter(|part| *part != ".") {
-            match parts.last() {
-                Some(&last) if part == ".." && last != ".." => parts.truncate(parts.len() - 1),
-                _ => parts.push(part),
-            }
-        }
-        parts.join("/")
+        let start = if RepoPath::from(path.to_owned()).is_absolute() { root().unwrap_or(0) } else { 0 };
+        RepoPath::normal(path.get(start..).unwrap_or(path))
     }
 
     fn is_library(&self, text: &str) -> bool {

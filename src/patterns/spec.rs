@@ -39,6 +39,12 @@ pub struct Spec {
     /// The line is a problem of its own even where tests failed too.
     #[serde(default)]
     pub beside_tests: bool,
+    /// Any client prints this error, whomever it talks to, so the lines around it must show an outside host.
+    #[serde(default)]
+    pub any_client: bool,
+    /// The job lacks what another job was to make.
+    #[serde(default)]
+    pub follows_job: bool,
     pub issue: Option<String>,
     #[serde(default)]
     pub matches: Examples,

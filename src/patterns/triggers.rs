@@ -3,29 +3,17 @@
 use std::cmp::Reverse;
 
 use super::layout::Layouts;
+use super::words::{SIEVE_FAINT, SIEVE_STRONG, SIEVE_WEAK};
 use super::{Pattern, Role};
 use crate::log::{Finder, Interest, Sieve};
 
 /// A shorter literal turns up in ordinary output too often to keep a line for.
 const TELLING_BYTES: usize = 11;
 
-// An ASCII word of under five bytes would slow the search of every line, hence the forms of `fail`.
-#[rustfmt::skip]
-const STRONG_WORDS: &[&str] = &[
-    "error:", "error ", "error[", "error]", "exception:", "exception ", "fatal", "panic", "fail:", "fail ", "failed",
-    "failure", "not ok", "diff --git", "diff in ", "curl: (", "conflict (", "econnreset", "etimedout", "eai_again",
-    "segfault", "oom-kill", "oomkilled", "❌", "✗", "✖", "✘", "× ",
-];
-#[rustfmt::skip]
-const OTHER_WORDS: &[&str] = &[
-    "error", " fail", "[fail", "faili", "fail\t", "cannot", "can't", "could not", "couldn't", "unable", "not found",
-    "no such", "denied", "invalid", "missing", "undefined", "expected", "assert", "abort", "refused", "timed out",
-    "killed", "illegal", "npm err", "_test.go:", "warning:", "+++ b", "+++ /", "●", "✕",
-];
-
 pub fn sieve(patterns: &[Pattern], layouts: Layouts, revision: String) -> Sieve {
-    let general = [(STRONG_WORDS, Interest::High), (OTHER_WORDS, Interest::Low)];
-    let general = general.into_iter().flat_map(|(words, interest)| words.iter().map(move |&word| (word, interest)));
+    let general = [(&SIEVE_STRONG, Interest::High), (&SIEVE_WEAK, Interest::Low), (&SIEVE_FAINT, Interest::Faint)];
+    let general =
+        general.into_iter().flat_map(|(words, interest)| words.list.iter().map(move |&word| (word, interest)));
     let literals =
         patterns.iter().flat_map(|pattern| pattern.triggers().map(move |word| (word, interest(pattern, word))));
     Sieve::new(general.chain(literals.filter(|&(_, interest)| interest != Interest::None)), layouts, revision)

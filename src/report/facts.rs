@@ -86,7 +86,7 @@ pub fn title(problem: &Problem) -> String {
 }
 
 fn without_place(failure: &Failure) -> &str {
-    let after_path = failure.location.as_ref().and_then(|place| failure.message.strip_prefix(&place.path));
+    let after_path = failure.location.as_ref().and_then(|place| failure.message.strip_prefix(&*place.path));
     let after_line = after_path.and_then(|rest| rest.split_once(": ")).filter(|(line, _)| !line.contains(' '));
     after_line.map_or(&failure.message, |(_, message)| message)
 }
@@ -95,12 +95,12 @@ fn without_place(failure: &Failure) -> &str {
 pub fn place(problem: &Problem) -> Option<Location> {
     let failure = &problem.lead().failure;
     if failure.in_workflow_file {
-        return Some(Location { path: failure.file.clone().filter(|file| file != "-")?, line: failure.line });
+        return Some(Location { path: failure.file.clone().filter(|file| file != "-")?.into(), line: failure.line });
     }
     let changed = problem.changed.clone();
     match failure.location.clone() {
         Some(place) => {
-            let changed = changed.filter(|path| Location::may_be_same_file(path, &place.path));
+            let changed = changed.filter(|path| path.may_be(&place.path));
             Some(Location { path: changed.unwrap_or(place.path), line: place.line })
         }
         None => changed.map(|path| Location { path, line: None }),
@@ -121,7 +121,7 @@ pub fn is_named_by_command(failure: &Failure) -> bool {
 
 /// How many of a cluster's problems are not listed. Its jobs tend to share them, so they are not added up.
 pub fn unlisted(cluster: &Cluster) -> u64 {
-    cluster.failures.iter().map(|failure| failure.unlisted).max().unwrap_or(0)
+    cluster.failures().map(|failure| failure.completeness.unlisted()).max().unwrap_or(0)
 }
 
 /// At most `limit` lines of the excerpt, the cause among them; in full, all the context that was kept.

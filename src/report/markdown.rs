@@ -13,7 +13,7 @@ pub fn render(report: &Report) -> String {
     let mut opening: Vec<String> = facts::headings(report).iter().map(|heading| markdown(heading)).collect();
     opening.push(format!("**{}**", markdown(&report.summary)));
     let (knock_ons, problems): (Vec<_>, Vec<_>) =
-        report.problems.iter().partition(|problem| problem.advice.action == Action::Ignore);
+        report.problems.iter().partition(|problem| problem.ruling.action == Action::Ignore);
     let ending: Vec<_> = sheet::knock_ons(knock_ons.into_iter()).into_iter().chain(notes(report)).collect();
     let frame = |blocks: Vec<String>, left_out: Option<String>| {
         let left_out = left_out.map(|sentence| format!("{sentence} `--format json` has every problem."));
@@ -27,7 +27,7 @@ pub fn render_cluster(report: &Report, index: usize) -> String {
     let Some(cluster) = report.clusters.get(index) else { return String::new() };
     let problems = problems_of([cluster], &report.problems);
     let mut blocks = sheet(report, &problems).blocks(Detail::ALL);
-    let jobs = cluster.failures.iter().map(|failure| job(failure, &cluster.failures[0]));
+    let jobs = cluster.jobs.iter().map(|it| job(&it.failure, &cluster.jobs[0].failure));
     blocks.extend(["### Jobs".to_owned(), sheet::list(jobs, usize::MAX)]);
     blocks.join("\n\n") + "\n"
 }
@@ -36,14 +36,14 @@ pub fn render_cluster(report: &Report, index: usize) -> String {
 fn sheet<'a>(report: &'a Report, problems: &[&'a Problem]) -> Sheet<'a> {
     let mut sheet = Sheet::new("Action", &report.runs);
     for alike in problems.chunk_by(|one, next| one.urgency() == next.urgency()) {
-        let action = alike[0].advice.action;
+        let action = alike[0].ruling.action;
         let label = match action {
             Action::Fix => "To fix",
             Action::Investigate => "To look into",
             Action::Retry => "To retry",
             Action::Ignore => "To ignore",
         };
-        let is_pressing = action < Action::Retry && !alike[0].is_excused();
+        let is_pressing = action < Action::Retry && !alike[0].is_inherited();
         sheet.add(Group { label, is_pressing, status }, alike.iter().copied());
     }
     sheet
@@ -51,8 +51,9 @@ fn sheet<'a>(report: &'a Report, problems: &[&'a Problem]) -> Sheet<'a> {
 
 /// `**fix** (test, new)`.
 fn status(problem: &Problem) -> String {
-    let origin = if problem.origin == Origin::Unknown { String::new() } else { format!(", {}", problem.origin) };
-    format!("**{}** ({}{origin})", problem.advice.action, problem.lead().category)
+    let origin =
+        if problem.ruling.origin == Origin::Unknown { String::new() } else { format!(", {}", problem.ruling.origin) };
+    format!("**{}** ({}{origin})", problem.ruling.action, problem.lead().category)
 }
 
 fn notes(report: &Report) -> Vec<String> {

@@ -6,6 +6,7 @@ pub mod comment;
 pub mod digest;
 pub mod escape;
 mod facts;
+mod history;
 pub mod json;
 pub mod markdown;
 pub mod notice;

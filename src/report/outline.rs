@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use crate::model::{Failure, Problem, ProblemKind, TestName};
+use crate::model::{Failure, Problem, ProblemKind};
 
 /// Fewer alike than this are clearer in a row each.
 const MANY: usize = 3;
@@ -66,7 +66,7 @@ fn rows<'a>(problems: &[&'a Problem]) -> Vec<Row<'a>> {
     problems.iter().flat_map(|problem| likenesses(problem)).for_each(|it| *counts.entry(it).or_default() += 1);
     let row = |problem: &'a Problem| {
         let shared = likenesses(problem).into_iter().find(|likeness| counts[likeness] >= MANY);
-        (problem.advice.action, problem.origin, shared.ok_or(problem.fingerprint()))
+        (problem.ruling.action, problem.ruling.origin, shared.ok_or(problem.fingerprint()))
     };
     let groups = grouped(problems.iter().copied(), row);
     groups.into_iter().map(|mut alike| Row { first: alike.remove(0), alike }).collect()
@@ -87,20 +87,13 @@ fn likenesses(problem: &Problem) -> Vec<Likeness<'_>> {
     let message = &lead.failure.message;
     match &lead.test {
         _ if lead.is_workflow_fault() => Vec::new(),
-        Some(test) => vec![Likeness::Message(message), Likeness::Test(without_case(test))],
+        Some(test) => vec![Likeness::Message(message), Likeness::Test(test.without_case())],
         None if lead.kind == ProblemKind::Diagnostic => {
             let is_fixed = |word: &&str| !word.contains(['"', '\'', '`', '‘']) && word.contains(char::is_alphabetic);
             vec![Likeness::Form(message.split_whitespace().filter(is_fixed).collect())]
         }
         None => vec![Likeness::Message(&lead.title)],
     }
-}
-
-/// `a.py::test_slug` for `a.py::test_slug[x]`, and `TestSlug` for Go's `TestSlug/empty`.
-fn without_case(test: &TestName) -> &str {
-    let end = test.find(|c| c == '[' || c == '(' || c == '/' && test.starts_with("Test"));
-    // A name may also open with a bracket, as Playwright's `[chromium] › …` does.
-    &test[..end.filter(|&end| end > 0).unwrap_or(test.len())]
 }
 
 fn grouped<T: Copy, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(T) -> K) -> Vec<Vec<T>> {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::classify::{self, Scored};
+use crate::judge::{self, Context, JudgedRun, Scored, Siblings};
 use crate::model::{Action, Category, Confidence, Run};
 use crate::patterns::Catalogue;
 
@@ -24,24 +24,29 @@ pub struct Explanation {
 }
 
 /// The answers are the report's own.
-pub fn explain(runs: &[Run], catalogue: &Catalogue, baseline: Option<&[Run]>, most: usize) -> Vec<Explanation> {
-    let report = super::conclude(super::find(runs, catalogue, baseline), runs);
-    let twin = baseline.into_iter().flatten().flat_map(|run| &run.jobs).find_map(|job| job.evidence.as_ref());
-    let explained = runs.iter().flat_map(|run| &run.jobs).filter_map(|job| {
+pub fn explain(runs: Vec<Run>, catalogue: &Catalogue, baseline: &[Run], most: usize) -> Vec<Explanation> {
+    let baseline: Vec<_> = baseline.iter().flat_map(|run| &run.jobs).collect();
+    let mut runs: Vec<JudgedRun> = runs.into_iter().map(|run| JudgedRun::of(run, catalogue)).collect();
+    runs.iter_mut().for_each(|run| run.compare(&baseline, catalogue));
+    let report = super::alone(&runs, catalogue);
+    let given = baseline.iter().find_map(|job| job.evidence.as_ref()).map(judge::Twin::of);
+    let explained = runs.iter().flat_map(JudgedRun::judged).filter_map(|(job, judged)| {
+        let context =
+            Context { catalogue, siblings: &Siblings::default(), twin: judged.twin.as_deref().or(given.as_ref()) };
         let (problem, finding) = report.problems.iter().find_map(|problem| {
             Some((problem, problem.findings.iter().find(|finding| finding.failure.job == job.name)?))
         })?;
         Some(Explanation {
-            candidates: classify::ranking(job, twin, catalogue, most, finding.failure.line)?,
+            candidates: judge::ranking(job, context, most, finding.failure.line)?,
             job: job.name.clone(),
             step: finding.failure.step.clone(),
             line: finding.failure.line,
             title: finding.title.clone(),
             category: finding.category,
-            action: problem.advice.action,
-            confidence: problem.advice.confidence,
+            action: problem.ruling.action,
+            confidence: problem.ruling.confidence,
             reason: finding.reason.clone(),
-            decision: problem.advice.why,
+            decision: problem.ruling.why,
         })
     });
     explained.collect()

@@ -8,8 +8,8 @@ use crate::redact;
 /// Before clustering, which cuts names into words that no longer look like secrets.
 pub fn finding(Finding { failure, .. }: &mut Finding) {
     let optional = [&mut failure.step, &mut failure.workflow, &mut failure.file];
-    let path = failure.location.iter_mut().map(|location| &mut location.path);
-    optional.into_iter().flatten().chain(path).chain([&mut failure.job, &mut failure.message]).for_each(text);
+    failure.location.iter_mut().for_each(|it| it.path = redact::secrets(&it.path).into_owned().into());
+    optional.into_iter().flatten().chain([&mut failure.job, &mut failure.message]).for_each(text);
 }
 
 pub fn report(report: &mut Report) {

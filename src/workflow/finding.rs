@@ -1,12 +1,13 @@
 //! What all workflow findings have in common.
 
-use crate::model::{Basis, Category, Confidence, Failure, Finding};
+use crate::model::{Basis, Category, Confidence, Failure, Finding, Nature};
 
 /// A fault that is stated outright, and that only an edit mends.
 pub fn of_fault(failure: Failure, reason: String) -> Finding {
     Finding {
         title: failure.message.clone(),
         category: Category::Workflow,
+        nature: Nature::Lasting,
         confidence: Confidence::High,
         basis: Basis::Cause,
         reason,

@@ -1,7 +1,7 @@
 //! A red run with no job to show for it, and no fault in its workflow.
 
 use super::finding;
-use crate::model::{Action, Basis, Category, Conclusion, Confidence, Failure, Finding, Run};
+use crate::model::{Basis, Category, Conclusion, Confidence, Failure, Finding, Nature, Run};
 
 const OTHER_CAUSES: &str = "It may await approval, be refused by a policy on actions or permissions, be stopped by \
     billing, or have met a fault at GitHub. The run's page gives the reason, which the API does not. GitHub cannot \
@@ -43,7 +43,7 @@ pub fn unstarted(run: &Run) -> Option<Finding> {
         title,
         signature,
         category,
-        stated_action: Some(Action::Investigate),
+        nature: Nature::Open,
         confidence,
         basis,
         advice: advice.to_owned(),

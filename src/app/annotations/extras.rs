@@ -4,65 +4,66 @@ use std::slice;
 
 use super::reader::{Budget, Reader};
 use super::{base, today};
-use crate::annotations::{self, Analyzer, announced, logged, summary};
+use crate::annotations::{self, Analyzer, logged, summary};
 use crate::app::Context;
 use crate::app::session::Session;
 use crate::github::Pull;
-use crate::model::{AnnotatedRun, AnnotationGroup, Cluster, Coverage, Gap, NewWarning, Report, Run};
+use crate::judge::JudgedRun;
+use crate::model::{AnnotatedRun, AnnotationGroup, Announcement, Coverage, Gap, NewWarning, Problem, Run};
 
 /// Two requests a run.
 const FOR_ANALYZE: Budget = Budget { pages: 1, jobs: 1, logs: 0 };
 const FOR_DIGEST: Budget = Budget { pages: 1, jobs: 3, logs: 0 };
 const FOR_COMMENT: Budget = Budget { pages: 3, jobs: 10, logs: 0 };
 
-/// Adds the closing line, and tells of the warnings that announced failures. `sources` hold those of `runs` that
+/// Gives the closing line, and notes the warnings that announced problems. `sources` hold those of `runs` that
 /// came from GitHub.
-pub fn add_to_analysis(
-    report: &mut Report,
-    runs: &[Run],
-    sources: &[(&Session, &[Run])],
+pub fn for_analysis(
+    problems: &mut [Problem],
+    runs: &[JudgedRun],
+    sources: &[(&Session, &[JudgedRun])],
     context: &Context,
-) -> anyhow::Result<()> {
+) -> anyhow::Result<Option<String>> {
     let analyzer = Analyzer::new(context.config, today());
     let local = runs.iter().filter(|run| run.info.is_none());
-    let mut annotated: Vec<_> = local.map(in_hand).collect();
+    let mut annotated: Vec<_> = local.map(|run| in_hand(run)).collect();
     let mut is_partial = false;
-    for cluster in &mut report.clusters {
-        if let Some(title) = annotated.iter().find_map(|run| analyzer.announcement(cluster, run)) {
-            announced::tell(cluster, "this run", &title);
-        }
+    let mut problems: Vec<&mut Problem> = problems.iter_mut().filter(|problem| problem.lead().rank == 0).collect();
+    for problem in &mut problems {
+        _ = annotated.iter().any(|run| note_if_announced(problem, run, &analyzer));
     }
     for (session, fetched) in sources {
         let mut reader = Reader::new(session);
         for run in *fetched {
             let Some(info) = &run.info else { continue };
-            let is_own = |cluster: &&mut Cluster| cluster.failures.iter().any(|it| it.run_id == Some(info.id));
-            let mut foretold: Vec<_> = report.clusters.iter_mut().filter(is_own).collect();
-            foretold.retain_mut(|cluster| {
-                analyzer.may_have_announced(cluster) && !tell_if_announced(cluster, &in_hand(run), &analyzer)
+            let is_own =
+                |problem: &&mut &mut Problem| problem.findings.iter().any(|it| it.failure.run_id == Some(info.id));
+            let mut foretold: Vec<_> = problems.iter_mut().filter(is_own).collect();
+            foretold.retain_mut(|problem| {
+                analyzer.may_have_announced(problem) && !note_if_announced(problem, &in_hand(run), &analyzer)
             });
             // The run's two requests go to the failure's advice rather than to the closing line.
-            if foretold.first_mut().is_some_and(|cluster| search_last_green(cluster, run, &mut reader, &analyzer)) {
+            if foretold.first_mut().is_some_and(|problem| search_last_green(problem, run, &mut reader, &analyzer)) {
                 is_partial = true;
                 annotated.push(in_hand(run));
                 continue;
             }
             let read = sample(&mut reader, run, FOR_ANALYZE);
-            foretold.into_iter().for_each(|cluster| _ = tell_if_announced(cluster, &read, &analyzer));
+            foretold.into_iter().for_each(|problem| _ = note_if_announced(problem, &read, &analyzer));
             annotated.push(read);
         }
         is_partial |= !reader.gaps.is_empty();
     }
     // Most failed jobs have nothing but errors, and then the catalogue is not needed.
-    if annotated.iter().any(annotations::has_warnings) {
-        is_partial |= annotated.iter().flat_map(|run| &run.jobs).any(|job| job.coverage != Coverage::Whole);
-        report.annotations = summary::closing_line(&analyzer.group(&annotated)?.groups, is_partial);
+    if !annotated.iter().any(annotations::has_warnings) {
+        return Ok(None);
     }
-    Ok(())
+    is_partial |= annotated.iter().flat_map(|run| &run.jobs).any(|job| job.coverage != Coverage::Whole);
+    Ok(summary::closing_line(&analyzer.group(&annotated)?.groups, is_partial))
 }
 
 /// The groups that have a deadline, the earliest first, and why some may be missing.
-pub fn will_break_soon(session: &Session, runs: &[Run]) -> anyhow::Result<(Vec<AnnotationGroup>, Vec<Gap>)> {
+pub fn will_break_soon(session: &Session, runs: &[JudgedRun]) -> anyhow::Result<(Vec<AnnotationGroup>, Vec<Gap>)> {
     let mut reader = Reader::new(session);
     let annotated: Vec<_> = runs.iter().map(|run| sample(&mut reader, run, FOR_DIGEST)).collect();
     let mut groups = Analyzer::new(session.context.config, today()).group(&annotated)?.groups;
@@ -72,9 +73,9 @@ pub fn will_break_soon(session: &Session, runs: &[Run]) -> anyhow::Result<(Vec<A
 }
 
 /// The warnings that a pull request brings to the files that it changes.
-pub fn new_warnings(session: &Session, runs: &[Run], pull: &Pull) -> anyhow::Result<Vec<NewWarning>> {
+pub fn new_warnings(session: &Session, runs: &[JudgedRun], pull: &Pull) -> anyhow::Result<Vec<NewWarning>> {
     let mut reader = Reader::new(session);
-    let list = |run: &Run| Some(reader.list(run.info.as_ref()?, &run.jobs, false, FOR_COMMENT));
+    let list = |run: &JudgedRun| Some(reader.list(run.info.as_ref()?, &run.jobs, false, FOR_COMMENT));
     let mut annotated: Vec<_> = runs.iter().filter_map(list).collect();
     reader.read(&mut annotated, FOR_COMMENT);
     annotated.retain(annotations::has_warnings);
@@ -110,25 +111,22 @@ fn sample(reader: &mut Reader, run: &Run, budget: Budget) -> AnnotatedRun {
     annotated
 }
 
-/// Whether one of the run's warnings announced the cluster's failure.
-fn tell_if_announced(cluster: &mut Cluster, run: &AnnotatedRun, analyzer: &Analyzer) -> bool {
-    let title = analyzer.announcement(cluster, run);
-    title.map(|title| announced::tell(cluster, "this run", &title)).is_some()
+/// Whether one of the run's warnings announced the problem.
+fn note_if_announced(problem: &mut Problem, run: &AnnotatedRun, analyzer: &Analyzer) -> bool {
+    let title = analyzer.announcement(problem, run);
+    title.map(|title| problem.announcement = Some(Announcement { title, day: None })).is_some()
 }
 
 /// Reads the failed job's annotations at the last green commit. Whether there was one to ask about.
-fn search_last_green(cluster: &mut Cluster, run: &Run, reader: &mut Reader, analyzer: &Analyzer) -> bool {
-    let last_green = cluster.history.as_ref().and_then(|history| history.last_green.as_ref());
-    let (Some(info), Some(green), Some(failure)) = (&run.info, last_green, cluster.failures.first()) else {
-        return false;
-    };
+fn search_last_green(problem: &mut Problem, run: &Run, reader: &mut Reader, analyzer: &Analyzer) -> bool {
+    let last_green = problem.prior().and_then(|prior| prior.start.as_ref()?.last_green.clone());
+    let (Some(info), Some(green), failure) = (&run.info, last_green, &problem.lead().failure) else { return false };
     let github = &reader.session.github;
-    let mut jobs =
-        reader.ask(&green.commit, || github.checks_named(&info.repo, &green.commit, &failure.job)).unwrap_or_default();
+    let mut jobs = reader
+        .ask(&green.head_sha, || github.checks_named(&info.repo, &green.head_sha, &failure.job))
+        .unwrap_or_default();
     reader.fetch(&info.repo, jobs.iter_mut().filter(|job| job.coverage == Coverage::Unread).take(1).collect());
-    let when = format!("the last green run ({})", green.time.strftime("%Y-%m-%d"));
-    if let Some(title) = analyzer.announcement(cluster, &AnnotatedRun { jobs, ..AnnotatedRun::default() }) {
-        announced::tell(cluster, &when, &title);
-    }
+    let title = analyzer.announcement(problem, &AnnotatedRun { jobs, ..AnnotatedRun::default() });
+    problem.announcement = title.map(|title| Announcement { title, day: Some(green.created_at) });
     true
 }

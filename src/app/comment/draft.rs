@@ -1,11 +1,12 @@
 //! Gathers and triages all that counts at a pull request's head.
 
-use crate::advise::comment as advise;
 use crate::app::commit::{self, Checks};
 use crate::app::remote::{self, Found};
 use crate::app::triage;
+use crate::decide::comment as decide;
 use crate::github::Pull;
-use crate::model::{Briefing, NewWarning, Pending, Report, Run, RunInfo, Warning};
+use crate::judge::JudgedRun;
+use crate::model::{Briefing, NewWarning, Pending, Report, RunInfo, Warning};
 
 const MOST_ALLOWED_NAMED: usize = 5;
 
@@ -24,7 +25,7 @@ pub struct Draft {
     pub report: Report,
     pending: Pending,
     notes: Vec<String>,
-    pub(super) runs: Vec<Run>,
+    pub(super) runs: Vec<JudgedRun>,
     pub(super) new_warnings: Vec<NewWarning>,
 }
 
@@ -33,7 +34,7 @@ impl Draft {
         Briefing {
             notes: &self.notes,
             new_warnings: &self.new_warnings,
-            ..advise::brief(&self.report, &self.head.commit, &self.head.runs, self.pending)
+            ..decide::brief(&self.report, &self.head.commit, &self.head.runs, self.pending)
         }
     }
 }
@@ -66,12 +67,12 @@ impl Drafter<'_> {
     pub fn draft(&self, head: Head, pull: Option<&Pull>) -> anyhow::Result<Draft> {
         let Found { session, repo, .. } = self.found;
         let checks = Checks::read(session, repo, &head.commit);
-        let started: Vec<_> = head.runs.iter().filter(|run| !advise::awaits_approval(run)).cloned().collect();
+        let started: Vec<_> = head.runs.iter().filter(|run| !decide::awaits_approval(run)).cloned().collect();
         let mut runs = remote::fetch(session, &started)?;
-        checks.add_to(&mut runs);
+        checks.add_to(&mut runs, &session.context.catalogue);
         let allowed = commit::set_aside_allowed(&mut runs, &session.context.catalogue);
         session.allow_history_for(&runs);
-        let report = triage::report_fetched(session, &runs);
+        let report = triage::report(session, &runs);
 
         let notes = [
             self.remark.map(str::to_owned),
@@ -79,8 +80,8 @@ impl Drafter<'_> {
             pull.and_then(|pull| commit::required_note(session, repo, &pull.base_branch, &runs)),
             allowed_note(&allowed),
         ];
-        let notes = notes.into_iter().flatten().chain(checks.withheld.into_iter().map(|gap| gap.message)).collect();
-        let pending = advise::pending(&head.runs, &runs, session.context.connection.own_run);
+        let notes = notes.into_iter().flatten().collect();
+        let pending = decide::pending(&head.runs, &runs, session.context.connection.own_run);
         Ok(Draft { head, report, pending, notes, runs, new_warnings: Vec::new() })
     }
 }

@@ -13,7 +13,7 @@ pub use self::thread::{Change, Posted};
 use super::Context;
 use super::commit::Lookup;
 use super::remote::{self, Found};
-use crate::advise::comment::{self as advise, upkeep};
+use crate::decide::comment::{self as decide, upkeep};
 use crate::github::{Error, GitHub, Pull};
 use crate::model::RunInfo;
 use crate::report;
@@ -143,7 +143,7 @@ impl Bot<'_> {
         let mut thread = Thread::new(self.github, self.repo, pull.number);
         let (mut change, mut round) = (Change::Skipped, 1);
         loop {
-            let red = self.drafter.remark.is_some() || advise::is_red(&draft.briefing(), &draft.head.runs);
+            let red = self.drafter.remark.is_some() || decide::is_red(&draft.briefing(), &draft.head.runs);
             // Warnings alone create no comment, so without one they are not worth their requests.
             if red || thread.preview("", red).is_ok_and(|planned| planned.change != Change::Skipped) {
                 draft.new_warnings =

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::advise::comment::upkeep::{self, Plan};
+use crate::decide::comment::upkeep::{self, Plan};
 use crate::github::{Error, GitHub, Result};
 use crate::model::Comment;
 

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::app::session::Session;
 use crate::github::{Check, Result};
+use crate::judge::JudgedRun;
 use crate::model::{Conclusion, Gap, Job, Run};
+use crate::patterns::Catalogue;
 
 /// How many red checks have their annotations read. Each costs a request.
 const ANNOTATED: usize = 5;
@@ -13,13 +15,14 @@ const ANNOTATED: usize = 5;
 pub struct Checks {
     /// One for each app. If a list failed, there is also one that holds only the gap, which keeps the commit from green.
     pub runs: Vec<Run>,
-    /// What the token may never read. It is told, and the rest is judged without it.
-    pub withheld: Vec<Gap>,
 }
 
 impl Checks {
     pub fn read(session: &Session, repo: &str, commit: &str) -> Self {
         let (mut checks, github) = (Self::default(), &session.github);
+        if session.context.config.checks.ignores_all() {
+            return checks;
+        }
         let mut listed = checks.or_gap(github.other_checks(repo, commit), "Other apps' checks", "checks: read", repo);
         listed.extend(checks.or_gap(github.statuses(repo, commit), "Commit statuses", "statuses: read", repo));
         listed.retain(|check| !session.context.config.checks.ignores(&check.job.name));
@@ -50,25 +53,22 @@ impl Checks {
     }
 
     /// Adds the checks to `runs`. One that a workflow made may be listed among its jobs already.
-    pub fn add_to(&self, runs: &mut Vec<Run>) {
+    pub fn add_to(&self, runs: &mut Vec<JudgedRun>, catalogue: &Catalogue) {
         let mut own = self.runs.clone();
         let listed = || runs.iter().flat_map(|run| &run.jobs);
         for run in &mut own {
             run.jobs.retain(|check| !listed().any(|job| job.id == check.id && job.name == check.name));
         }
-        runs.extend(own);
+        runs.extend(own.into_iter().map(|run| JudgedRun::of(run, catalogue)));
     }
 
     fn or_gap(&mut self, listed: Result<Vec<Check>>, what: &str, permission: &str, repo: &str) -> Vec<Check> {
         let gap = |why: String| Gap { source: repo.to_owned(), message: format!("{what} were not read: {why}.") };
-        match &listed {
-            Ok(_) => {}
-            Err(error) if error.is_lack_of_permission() => {
-                self.withheld.push(gap(format!("give the token `{permission}`")));
-            }
-            Err(error) => {
-                self.runs.push(Run { gaps: vec![gap(error.to_string())], jobs_unread: true, ..Run::default() })
-            }
+        if let Err(error) = &listed {
+            let remedy =
+                format!("give the token `{permission}`, or say that there are none with `[checks] ignore = [\"*\"]`");
+            let why = if error.is_lack_of_permission() { remedy } else { error.to_string() };
+            self.runs.push(Run { gaps: vec![gap(why)], jobs_unread: true, ..Run::default() });
         }
         listed.unwrap_or_default()
     }
@@ -85,8 +85,8 @@ fn annotate(session: &Session, repo: &str, checks: &mut [Check]) {
 }
 
 /// A sentence that names the red jobs and checks which a merge into `base` requires, where GitHub tells.
-pub fn required_note(session: &Session, repo: &str, base: &str, runs: &[Run]) -> Option<String> {
-    let may_block = |run: &&Run| run.info.as_ref().is_none_or(|info| info.conclusion != Conclusion::Success);
+pub fn required_note(session: &Session, repo: &str, base: &str, runs: &[JudgedRun]) -> Option<String> {
+    let may_block = |run: &&JudgedRun| run.info.as_ref().is_none_or(|info| info.conclusion != Conclusion::Success);
     let red = runs.iter().filter(may_block).flat_map(|run| &run.jobs).filter(|job| job.conclusion.is_red());
     let mut names: Vec<&str> = red.map(|job| job.name.as_str()).collect();
     if names.is_empty() || session.github.is_on_reserve() {

@@ -13,10 +13,11 @@ pub use rule::{counted, inherited};
 pub use tested::{has_results, why_no_results};
 
 use super::session::Session;
-use super::triage;
 use crate::github::{Pull, RunFilter};
-use crate::model::{Conclusion, Run, RunInfo, Warning};
+use crate::judge::JudgedRun;
+use crate::model::{Conclusion, RunInfo, Warning};
 use crate::patterns::Catalogue;
+use crate::triage;
 
 /// The runs that count at a commit, or for one pull request at it. `known` are runs that the list may not show yet.
 pub fn runs(
@@ -33,19 +34,14 @@ pub fn runs(
 }
 
 /// Takes the failed jobs out of green runs, whose workflows allow them to fail, and gives a warning for each.
-pub fn set_aside_allowed(runs: &mut [Run], catalogue: &Catalogue) -> Vec<Warning> {
+pub fn set_aside_allowed(runs: &mut [JudgedRun], catalogue: &Catalogue) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for run in runs.iter_mut().filter(|run| run.info.as_ref().is_some_and(|it| it.conclusion == Conclusion::Success)) {
-        let jobs: Vec<_> = run.jobs.extract_if(.., |job| job.conclusion.is_red()).collect();
-        if jobs.is_empty() {
-            continue;
-        }
-        // What was not read of these jobs cannot change a result that they have no part in.
-        run.gaps.clear();
-        for cluster in triage::report(&[Run { jobs, ..Run::default() }], &[], None, catalogue).clusters {
-            let message = format!("Failed, but is allowed to: {}", cluster.title);
+        let report = triage::alone(&[run.split_off_red()], catalogue);
+        for cluster in &report.clusters {
+            let message = format!("Failed, but is allowed to: {}", cluster.lead(&report.problems).lead().title);
             let warning = |job| Warning { message: message.clone(), job: Some(job), ..Warning::default() };
-            warnings.extend(cluster.failures.iter().map(|failure| warning(failure.job.clone())));
+            warnings.extend(cluster.failures().map(|failure| warning(failure.job.clone())));
         }
     }
     warnings

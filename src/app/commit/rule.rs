@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use jiff::SignedDuration;
 
-use crate::advise::release::is_required;
+use crate::decide::release::is_required;
 use crate::github::Pull;
 use crate::history::runs::is_green;
 use crate::model::{Bearing, Conclusion, Event, Job, RunInfo};

@@ -8,10 +8,13 @@ use jiff::Timestamp;
 use super::past::{Budget, Past};
 use super::session::Session;
 use super::{Connection, Context, naming, remote, triage};
-use crate::advise::release::{self, Policy};
+use crate::decide::Waivers;
+use crate::decide::release::{self, Policy};
 use crate::github::Site;
 use crate::history::{self, Archive, Timeline};
+use crate::judge::JudgedRun;
 use crate::model::{Digest, Gap, Run, RunInfo};
+use crate::triage::Triage;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -41,14 +44,14 @@ pub fn digest(request: &Request, context: &Context) -> anyhow::Result<Digested> 
     let refusals: Vec<Gap> = timelines.iter().filter_map(|timeline| timeline.gap.clone()).collect();
     let errors = refusals.iter().map(|gap| anyhow!("{}: {}", gap.source, gap.message)).collect();
 
-    let withheld: Vec<Gap> = timelines.iter_mut().flat_map(|timeline| tip::choose(&session, timeline)).collect();
+    timelines.iter_mut().for_each(|timeline| tip::choose(&session, timeline));
     let runs = fetch(&session, &archive, &timelines);
     timelines.iter_mut().for_each(|timeline| timeline.note_skipped(&archive, &runs));
     let mut digest = compile(&past, &archive, &timelines, &runs, context);
     let (deadlines, unread) = super::annotations::extras::will_break_soon(&session, &runs)?;
     digest.will_break_soon = deadlines;
     digest.gaps.extend(unread);
-    digest.gaps.splice(..0, refusals.into_iter().chain(withheld));
+    digest.gaps.splice(..0, refusals);
     Ok(Digested { digest, errors })
 }
 
@@ -83,30 +86,34 @@ fn subjects(branch: Option<&str>, connection: &Connection) -> anyhow::Result<(Op
 }
 
 /// The runs that the decision rests on, as `analyze` would read them.
-fn fetch(session: &Session, archive: &Archive, of: &[Timeline]) -> Vec<Run> {
+fn fetch(session: &Session, archive: &Archive, of: &[Timeline]) -> Vec<JudgedRun> {
+    let judged = |run| JudgedRun::of(run, &session.context.catalogue);
     let mut runs = Vec::new();
     for timeline in of {
         let infos: Vec<RunInfo> = timeline.tip.runs().cloned().collect();
         let fetched = remote::fetch(session, &infos).unwrap_or_else(|error| {
             let unread = |info: &RunInfo| Gap { source: info.label(), message: format!("{error:#}.") };
-            infos.iter().map(|info| Run { gaps: vec![unread(info)], ..Run::default() }).collect()
+            infos.iter().map(|info| judged(Run { gaps: vec![unread(info)], ..Run::default() })).collect()
         });
-        let or_stored = |(run, info): (Run, &RunInfo)| match run.info {
+        let or_stored = |(run, info): (JudgedRun, &RunInfo)| match run.info {
             Some(_) => run,
-            None => Run { gaps: run.gaps, ..Timeline::stored(archive, info) },
+            None => judged(Run { gaps: run.gaps.clone(), ..Timeline::stored(archive, info) }),
         };
         runs.extend(fetched.into_iter().zip(&infos).map(or_stored));
-        runs.extend(timeline.tip.checks.iter().cloned());
+        runs.extend(timeline.tip.checks.iter().cloned().map(judged));
     }
     runs
 }
 
-fn compile(past: &Past, archive: &Archive, of: &[Timeline], runs: &[Run], context: &Context) -> Digest {
+fn compile(past: &Past, archive: &Archive, of: &[Timeline], runs: &[JudgedRun], context: &Context) -> Digest {
     past.allow(Budget::OF_A_PERIOD);
     let sync = |it: &Timeline| past.gap_of(history::sync(archive, &it.period_and_last_results()), &it.tip.repo);
     let unread: Vec<Gap> = of.iter().filter_map(sync).collect();
-    let (mut report, waivers) =
-        triage::report_branches((past, archive), of, runs, &context.config.waiver, &context.catalogue);
+    let now = Timestamp::now();
+    let waivers = Waivers { list: &context.config.waiver, today: history::runs::day(now) };
+    let mut found = Triage::of(runs, &context.catalogue, waivers);
+    triage::trace_branches((past, archive), &mut found, of, runs);
+    let mut report = found.conclude();
     report.gaps.extend(unread);
 
     past.allow(Budget::OF_A_PERIOD);
@@ -114,5 +121,5 @@ fn compile(past: &Past, archive: &Archive, of: &[Timeline], runs: &[Run], contex
     period.iter_mut().for_each(|period| history::compare_periods(archive, of, period));
     let tips: Vec<_> = of.iter().map(|timeline| &timeline.tip).collect();
     let (required, own_run) = (&context.config.digest.required, context.connection.own_run);
-    release::decide(&tips, runs, report, &Policy { required, waivers, now: Timestamp::now(), own_run }, period)
+    release::decide(&tips, runs, report, &Policy { required, waivers, now, own_run }, period)
 }

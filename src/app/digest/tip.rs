@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::advise::release::is_required;
 use crate::app::commit::{self, Checks, Lookup};
 use crate::app::session::Session;
+use crate::decide::release::is_required;
 use crate::history::Timeline;
-use crate::model::{Conclusion, Event, Gap, RunInfo};
+use crate::model::{Conclusion, Event, RunInfo};
 
-/// Fills in the timeline's tip. Gives what the token may never read.
-pub fn choose(session: &Session, timeline: &mut Timeline) -> Vec<Gap> {
+/// Fills in the timeline's tip.
+pub fn choose(session: &Session, timeline: &mut Timeline) {
     let (required, lookup) = (&session.context.config.digest.required, Lookup::new(&session.github));
     let asked_for = timeline.unrelated.iter().filter(|run| is_required(required, run));
     let runs: Vec<&RunInfo> = timeline.runs.iter().chain(asked_for).collect();
     let head = timeline.tip.head.as_deref().filter(|head| runs.iter().any(|run| run.head_sha == *head));
-    let Some(commit) = head.or_else(|| newest_commit(&timeline.runs)).map(str::to_owned) else { return Vec::new() };
+    let Some(commit) = head.or_else(|| newest_commit(&timeline.runs)).map(str::to_owned) else { return };
     let counted_at = |commit: &str, workflow: Option<u64>| {
         let there = runs.iter().filter(|run| run.head_sha == commit && workflow.is_none_or(|id| id == run.workflow_id));
         commit::counted(there.map(|&run| run.clone()).collect(), None, required, &lookup)
@@ -46,9 +46,8 @@ pub fn choose(session: &Session, timeline: &mut Timeline) -> Vec<Gap> {
     let tip = &mut timeline.tip;
     tip.run_on_push = run_on_push;
     tip.is_current &= is_listed;
-    let Checks { runs: checks, withheld } = Checks::read(session, &tip.repo, &commit);
+    let checks = Checks::read(session, &tip.repo, &commit).runs;
     (tip.commit, tip.latest, tip.left_behind, tip.checks) = (Some(commit), latest, left_behind, checks);
-    withheld
 }
 
 /// A commit arrives with its latest push or, without one, its first run: a late run of an old commit is not news.

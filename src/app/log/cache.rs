@@ -16,8 +16,9 @@ use tempfile::NamedTempFile;
 
 use crate::app::session::Session;
 use crate::github::Error;
+use crate::judge::JudgedRun;
 use crate::log::{Row, RowSink, StepName};
-use crate::model::{Conclusion, Job, Run, RunInfo};
+use crate::model::{Conclusion, Job, RunInfo};
 
 /// Past this, the logs that were looked at longest ago are deleted.
 const MOST_BYTES: u64 = 256 << 20;
@@ -26,7 +27,7 @@ const MOST_BYTES_IN_ADVANCE: usize = 2 << 20;
 const EXTENSION: &str = "rows";
 
 /// Keeps the logs of the red jobs that were just downloaded, as far as they are small.
-pub fn keep_small_logs(session: &Session, runs: &[Run]) {
+pub fn keep_small_logs(session: &Session, runs: &[JudgedRun]) {
     let jobs = runs.iter().flat_map(|run| run.info.iter().flat_map(|info| run.jobs.iter().map(move |job| (info, job))));
     let mut red: Vec<_> = jobs.filter(|(_, job)| job.conclusion.is_red()).collect();
     red.sort_by_key(|(_, job)| !job.conclusion.is_failure());

@@ -12,6 +12,7 @@ use super::session::Session;
 use super::test_reports;
 use crate::github::{self, Fetcher, GitHub, JobCache, Pull, RunFilter, RunList};
 use crate::history::{Archive, Listing, RunQuery, Source, Store, Unread};
+use crate::judge;
 use crate::model::{ChangedFile, Comparison, Gap, Job, ListedJob, Run, RunInfo};
 
 /// How many runs or jobs are asked for between checks of the budget.
@@ -168,18 +169,35 @@ impl<'a> Past<'a> {
         self.pulls.borrow_mut().entry(run.id).or_insert_with(find).clone()
     }
 
+    /// The files that a run's pull request changes. `None` if it has no pull request; `Some(None)` if they could not all be read.
+    pub fn changed_files(&self, run: &RunInfo) -> Option<Option<Rc<[ChangedFile]>>> {
+        let pull = match self.pull(run) {
+            Some(Some(pull)) => pull,
+            Some(None) if !run.event.is_of_pull_request() => return None,
+            _ => return Some(None),
+        };
+        let read = || {
+            let files = (self.afford(1, 1) == 1).then(|| self.github.changed_files(&run.repo, pull.number))?.ok()?;
+            (files.len() < MOST_FILES).then(|| files.into())
+        };
+        Some(self.files.borrow_mut().entry(pull.number).or_insert_with(read).clone())
+    }
+
     /// A past job gets its JUnit reports as a present one does, since only jobs that are read alike can be compared.
     fn with_test_reports(&self, run: &RunInfo, job: Job) -> Job {
-        let is_wanted = !self.session.context.config.artifacts.is_off() && test_reports::is_wanting(self.session, &job);
-        if !is_wanted || self.afford(1, REQUESTS_FOR_REPORTS) == 0 {
+        let catalogue = &self.session.context.catalogue;
+        let judged = || judge::job(&job, judge::Context { catalogue, siblings: &Default::default(), twin: None });
+        let may_have_reports = !self.session.context.config.artifacts.is_off() && test_reports::may_have_reports(&job);
+        if !may_have_reports || !judge::wants_report(&judged().findings) || self.afford(1, REQUESTS_FOR_REPORTS) == 0 {
             return job;
         }
         // The other jobs' times tell whose an artifact is.
         let Some(listed) = self.session.store().jobs(run) else { return job };
         let others = listed.into_iter().map(|listed| listed.job).filter(|it| it.id != job.id && !it.carried_over);
-        let mut runs = [Run::of(run.clone(), others.chain([job.clone()]).collect())];
-        test_reports::fetch(self.session, &mut runs);
-        runs[0].jobs.pop().unwrap_or(job)
+        let mut run = Run::of(run.clone(), others.chain([job.clone()]).collect());
+        let place = run.jobs.len() - 1;
+        test_reports::fetch_for(self.session, &mut run, &[place], &mut { test_reports::IN_ALL });
+        run.jobs.pop().unwrap_or(job)
     }
 
     fn announce(&self, count: usize, things: &str) {
@@ -242,16 +260,6 @@ impl Source for Past<'_> {
 
     fn base_branch(&self, run: &RunInfo) -> Option<Option<String>> {
         Some(self.pull(run)?.map(|pull| pull.base_branch))
-    }
-
-    /// The files only add detail, so a refusal is passed over in silence.
-    fn changed_files(&self, run: &RunInfo) -> Option<Rc<[ChangedFile]>> {
-        let pull = self.pull(run)??;
-        let read = || {
-            let files = (self.afford(1, 1) == 1).then(|| self.github.changed_files(&run.repo, pull.number))?.ok()?;
-            (files.len() < MOST_FILES).then(|| files.into())
-        };
-        self.files.borrow_mut().entry(pull.number).or_insert_with(read).clone()
     }
 
     /// A comparison only adds detail, and needs a permission of its own, so a refusal is passed over in silence.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use super::study;
+use super::planning;
 use crate::github::GitHub;
 use crate::model::{Conclusion, Job, Rerun, RetryOutcome, RetryPlan, RunInfo};
 
@@ -25,7 +25,7 @@ pub fn carry_out(github: &GitHub, run: &RunInfo, jobs: &[Job], plan: &mut RetryP
             continue;
         };
         if !plan.started.is_empty()
-            && let Some(declined) = study::superseded(github, &run)?
+            && let Some(declined) = planning::superseded(github, &run)?
         {
             plan.notes.push(format!("The other flaky jobs were left alone. {}", declined.reason));
             break;

@@ -1,7 +1,7 @@
 //! Re-runs the failed jobs of a run where that is safe, and otherwise says why not.
 
 mod act;
-mod study;
+mod planning;
 
 use std::num::NonZeroU32;
 
@@ -9,8 +9,9 @@ use anyhow::Context as _;
 
 use super::session::Session;
 use super::{Context, remote};
-pub use crate::advise::retry::Scope;
-use crate::model::{Cluster, Conclusion, Rerun, RetryPlan, Run};
+pub use crate::decide::retry::Scope;
+use crate::decide::retry::{self, Facts};
+use crate::model::{Conclusion, Report, Rerun, RetryPlan, Run};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -38,7 +39,6 @@ pub fn retry(request: &Request, context: &Context) -> anyhow::Result<Retried> {
     policy.max_attempts = request.max_attempts.unwrap_or(policy.max_attempts);
     let found = remote::find_or_event(request.run.as_deref(), context)?.with_results()?;
     let github = &found.session.github;
-    let study = study::Study { session: &found.session, policy: &policy, scope: request.scope };
     let objections = found.checks().objections();
     let mut retried = Retried { plans: Vec::new(), errors: Vec::new(), is_green: objections.is_empty() };
     for named in &found.runs {
@@ -46,7 +46,7 @@ pub fn retry(request: &Request, context: &Context) -> anyhow::Result<Retried> {
             if request.wait && !request.dry_run && named.conclusion == Conclusion::Unfinished {
                 act::wait_for(github, named, named.attempt)?;
             }
-            let (mut plan, run) = study.plan(named)?;
+            let (mut plan, run) = planning::plan(&found.session, named, &policy, request.scope)?;
             let acted = match &run.info {
                 Some(info) if plan.decision != Rerun::Decline && !request.dry_run => {
                     act::carry_out(github, info, &run.jobs, &mut plan, request.wait)
@@ -69,12 +69,12 @@ pub fn retry(request: &Request, context: &Context) -> anyhow::Result<Retried> {
 }
 
 /// Re-runs a run that has just been triaged, if every cause is transient. There may be a plan even if acting failed.
-pub(super) fn triaged(session: &Session, run: &Run, clusters: &[Cluster]) -> (Option<RetryPlan>, anyhow::Result<()>) {
+pub(super) fn triaged(session: &Session, run: &Run, report: &Report) -> (Option<RetryPlan>, anyhow::Result<()>) {
     let Some(info) = &run.info else { return (None, Ok(())) };
-    let study = study::Study { session, policy: &session.context.config.retry, scope: Scope::Safe };
+    let by_causes = || retry::plan(&Facts { info, run, report }, &session.context.config.retry, Scope::Safe);
     let mut planned = None;
     let mut attend = || {
-        let plan = study::ruled_out(&session.github, info)?.map_or_else(|| study.weigh(info, run, clusters), Ok)?;
+        let plan = planning::ruled_out(&session.github, info)?.unwrap_or_else(by_causes);
         match planned.insert(plan) {
             plan if plan.decision == Rerun::Decline => Ok(()),
             plan => act::carry_out(&session.github, info, &run.jobs, plan, false),

@@ -2,16 +2,15 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::SignedDuration;
 
-use super::likeness::{has_same_message, has_same_spread};
 use super::suspect::Suspect;
 use crate::history::reruns::{self, Rerun};
 use crate::history::runs::{head, is_branch_run, is_from_fork, newest_first};
 use crate::history::{Archive, RunQuery};
-use crate::model::{Conclusion, Job, Record, RunInfo};
+use crate::model::{Conclusion, Job, PastJob, Recurrence, Reruns, RunInfo, Unlike};
 
 const LOOK_BACK: SignedDuration = SignedDuration::from_hours(30 * 24);
 const RUNS_SEARCHED: usize = 450;
@@ -19,21 +18,37 @@ const RUNS_SEARCHED: usize = 450;
 const COMMITS_READ: usize = 12;
 const LOGS_PER_COMMIT: usize = 3;
 
-/// The job that had the problem in an earlier attempt of this run.
-pub fn came_back(archive: &Archive, suspect: &Suspect) -> Option<Job> {
+/// Whether an earlier attempt of this run had the problem, and in how many attempts the most tried of its jobs has run.
+pub fn recurrence(archive: &Archive, suspect: &Suspect) -> (Recurrence, u32) {
+    if suspect.run.attempt == 1 || !suspect.problem().is_stated {
+        return (Recurrence::First, 1);
+    }
     // The run may go on, although the job in question has ended, so its list of jobs is not one to keep.
     let run = &RunInfo { conclusion: Conclusion::Unfinished, ..suspect.run.clone() };
-    let attempts = (run.attempt > 1 && suspect.problem().is_stated).then(|| archive.jobs(run))??;
+    let Some(attempts) = archive.jobs(run) else { return (Recurrence::Unread, run.attempt) };
+    let tries_of = |name: &str| {
+        let ran = attempts.executed().filter(|it| it.job.name == name && it.attempt <= run.attempt);
+        ran.map(|it| it.attempt).collect::<HashSet<_>>().len() as u32
+    };
+    let tries = suspect.members.iter().map(|(job, _)| tries_of(&job.name)).fold(1, u32::max);
     // A failure that was only copied into this attempt did not happen again.
     let standing = attempts.after(run.attempt);
-    let last = standing.iter().filter(|it| suspect.member(&it.job.name).is_some()).map(|it| it.attempt).max()?;
-    let earlier = attempts.executed().rev().filter(|it| it.attempt < last && suspect.may_match(&it.job));
+    let last = standing.iter().filter(|it| suspect.member(&it.job.name).is_some()).map(|it| it.attempt).max();
+    let earlier = attempts.executed().rev().filter(|it| Some(it.attempt) < last && suspect.may_match(&it.job));
     let ran_again = |job: &Job| standing.iter().all(|it| it.job.id != job.id);
     let mut earlier: Vec<&Job> = earlier.map(|listed| &listed.job).filter(|job| ran_again(job)).collect();
     earlier.sort_by_key(|job| suspect.member(&job.name).is_none());
-    let had_it =
-        |job: &&Job| suspect.summary(archive, run, job, true).is_some_and(|it| suspect.found_in(&it).is_some());
-    earlier.into_iter().take(2 * LOGS_PER_COMMIT).find(had_it).cloned()
+    let mut found = Recurrence::First;
+    for (count, job) in earlier.into_iter().enumerate() {
+        let is_own = suspect.member(&job.name).is_some();
+        let summary = suspect.summary(archive, run, job, is_own || count < 2 * LOGS_PER_COMMIT);
+        if summary.as_ref().is_some_and(|it| suspect.found_in(it).is_some()) {
+            return (Recurrence::CameBack(job.url.clone()), tries);
+        } else if is_own && !summary.is_some_and(|it| it.has_log || it.problems.iter().any(|it| it.is_transient)) {
+            found = Recurrence::Unread;
+        }
+    }
+    (found, tries)
 }
 
 /// The runs of the same workflow, on any branch, in the month before `run`, and those of its own commit at any time.
@@ -57,34 +72,16 @@ pub fn recent_runs(archive: &Archive, run: &RunInfo) -> Vec<RunInfo> {
 /// The commits of one workflow on which a failure may have run again: a run's own, and then the newest first.
 pub struct RerunCommits<'a> {
     commits: Vec<(Vec<&'a RunInfo>, OnceCell<Vec<Rerun<'a>>>)>,
-    pub is_proposed: bool,
+    is_proposed: bool,
 }
 
 /// How far to look, and so how much to ask for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
     OwnCommit,
-    /// Jobs of the same names, until the problem is shown to be flaky.
-    FirstProof,
+    /// Jobs of the same names, until the problem is shown to be flaky: a test once, and anything else twice.
+    EnoughProof,
     WholeRecord,
-}
-
-/// How a problem has fared on re-runs.
-#[derive(Default)]
-pub struct Tally {
-    pub record: Record,
-    /// The latest pass that followed it.
-    pub proof: Option<Job>,
-    /// The very jobs in question passed later.
-    pub recovered_here: bool,
-    /// Why the failures that went away do not excuse this one.
-    pub objection: Option<&'static str>,
-}
-
-impl Tally {
-    pub fn is_flaky(&self) -> bool {
-        self.proof.is_some() && self.objection.is_none()
-    }
 }
 
 impl<'a> RerunCommits<'a> {
@@ -114,24 +111,20 @@ impl<'a> RerunCommits<'a> {
         !(self.is_proposed && is_same_change) || suspect.problem().is_transient
     }
 
-    pub fn tally(&self, archive: &Archive, suspect: &Suspect, effort: Effort) -> Tally {
-        let mut tally = Tally::default();
+    pub fn tally(&self, archive: &Archive, suspect: &Suspect, effort: Effort) -> Reruns {
+        let mut tally = Reruns::default();
         let mut unrecovered: Vec<&Job> = suspect.members.iter().map(|&(job, _)| job).collect();
         let (mut recovered, mut widths) = (Vec::new(), HashMap::<_, usize>::new());
-        let objection = |recovered: &[_], widths: &HashMap<_, usize>| match widths.values().max() {
-            None => Some("It has passed on a re-run, but only in this pull request, which may have made it flaky."),
-            Some(_) if !has_same_message(suspect, recovered) => {
-                Some("It has passed on a re-run before, but then it failed with another message.")
-            }
-            Some(&widest) if !has_same_spread(suspect, widest) => {
-                Some("It has passed on a re-run before, but then it failed in fewer jobs at once.")
-            }
-            Some(_) => None,
+        let unlike = |recovered: &[_], widths: &HashMap<_, usize>| match widths.values().max() {
+            None => Some(Unlike::OwnChange),
+            Some(_) if !suspect.is_like(recovered) => Some(Unlike::OtherMessage),
+            Some(&widest) => (!suspect.has_spread_of(widest)).then_some(Unlike::FewerJobs),
         };
+        let enough = if suspect.problem().test.is_some() || suspect.problem().is_transient { 1 } else { 2 };
         for (index, (runs, _)) in self.commits.iter().enumerate() {
             let is_done = match effort {
                 Effort::OwnCommit => runs.iter().all(|run| run.id != suspect.run.id),
-                Effort::FirstProof => objection(&recovered, &widths).is_none(),
+                Effort::EnoughProof => widths.len() >= enough && unlike(&recovered, &widths).is_none(),
                 Effort::WholeRecord => false,
             };
             if is_done {
@@ -155,17 +148,21 @@ impl<'a> RerunCommits<'a> {
                 let Some(pass) = &rerun.pass else { continue };
                 unrecovered.retain(|ours| (&ours.name, ours.started_at) != (&rerun.job.name, rerun.job.started_at));
                 let may_excuse = self.may_excuse(suspect, rerun.run);
-                if tally.proof.is_none() || (may_excuse && recovered.is_empty()) {
-                    tally.proof = Some(pass.clone());
+                if tally.pass.is_none() || (may_excuse && recovered.is_empty()) {
+                    tally.pass = Some(pass.clone());
                 }
                 if may_excuse {
                     *widths.entry((rerun.run.id, rerun.attempt)).or_default() += 1;
+                    if tally.failures.len() < LOGS_PER_COMMIT {
+                        tally.failures.push(PastJob { run: rerun.run.clone(), job: rerun.job.clone() });
+                    }
                     recovered.push(problem);
                 }
             }
         }
-        tally.objection = tally.proof.as_ref().and_then(|_| objection(&recovered, &widths));
-        tally.recovered_here = tally.is_flaky() && unrecovered.is_empty();
+        tally.unlike = tally.pass.as_ref().and_then(|_| unlike(&recovered, &widths));
+        tally.recoveries = widths.len();
+        tally.recovered_here = tally.pass.is_some() && tally.unlike.is_none() && unrecovered.is_empty();
         tally
     }
 }

@@ -3,23 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::likeness::{has_same_message, has_same_spread};
 use super::suspect::Suspect;
 use crate::history::runs::is_green;
 use crate::history::test_history::{self, FAILURES_TO_BE_INTERMITTENT, TestHistory};
 use crate::history::{Archive, sightings};
-use crate::model::{ChangedFile, FlakeProof, Location, Problem, RunInfo, TestState};
+use crate::judge::identity::likeness;
+use crate::model::{FlakeProof, Intermittence, Job, PastJob, RunInfo, TestState};
 
 /// How many of the base's red runs are asked for, and how many at a time.
 const RED_RUNS_READ: usize = 40;
 const BATCH: usize = 4;
-
-pub struct Intermittence {
-    pub proof: FlakeProof,
-    pub url: Option<String>,
-    pub failures: usize,
-    pub runs: usize,
-}
 
 /// For each suspect, what shows that its test is flaky in `runs`, which come newest first.
 pub fn find(archive: &Archive, suspects: &[&Suspect], runs: &[&RunInfo]) -> Vec<Option<Intermittence>> {
@@ -62,31 +55,19 @@ fn excuse(suspect: &Suspect, test: &TestHistory) -> Option<Intermittence> {
         .filter(|it| it.problem.is_some_and(|it| it.fingerprint == ours.fingerprint))
         .collect();
     let problems: Vec<Rc<_>> = alone.iter().filter_map(|failure| failure.problem.cloned()).collect();
-    let (proof, shown) = if alone.len() >= FAILURES_TO_BE_INTERMITTENT && has_same_message(suspect, &problems) {
+    let (proof, shown) = if alone.len() >= FAILURES_TO_BE_INTERMITTENT && suspect.is_like(&problems) {
         (FlakeProof::Intermittent, *alone.last()?)
     } else {
-        let is_alike = |message: &str| suspect.members.iter().all(|(_, ours)| message.ends_with(&ours.message));
+        let is_alike = |message: &str| {
+            suspect.members.iter().all(|(_, ours)| {
+                message.ends_with(&ours.message)
+                    || message.rsplit_once("re-run: ").is_some_and(|(_, said)| likeness::is_like(&ours.message, [said]))
+            })
+        };
         (FlakeProof::InJob, test.failures.iter().rfind(|it| it.problem.is_none() && is_alike(it.message(test.name)))?)
     };
-    let (url, failures, runs) = (shown.seen.url.clone(), test.failed_runs.len(), test.runs);
-    has_same_spread(suspect, 1).then_some(Intermittence { proof, url, failures, runs })
-}
-
-/// Whether a pull request may have changed a failed test's own file.
-pub fn may_change_test(files: &[ChangedFile], problem: &Problem) -> bool {
-    let lead = problem.lead();
-    let name = lead.test.as_deref().unwrap_or_default();
-    // A test is named after its file, module or class, if after anything.
-    let words: HashSet<&str> = name.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).collect();
-    let is_placed = lead.failure.location.is_some() || name.contains(['/', '.', ':']);
-    let is_its_file = |path: &str| {
-        let mut parts = path.rsplit('/').map(|part| part.split('.').next().unwrap_or(part));
-        let stem = parts.find(|&stem| stem != "mod").unwrap_or_default();
-        let is_at = |location: &Location| Location::may_be_same_file(&location.path, path);
-        let may_hold_tests = || ["test", "spec"].iter().any(|word| path.to_lowercase().contains(word));
-        (!stem.is_empty() && words.contains(stem))
-            || lead.failure.location.as_ref().is_some_and(is_at)
-            || (!is_placed && may_hold_tests())
-    };
-    files.iter().flat_map(|file| file.previous_path.iter().chain([&file.path])).any(|path| is_its_file(path))
+    let (seen, failures, runs) = (shown.seen, test.failed_runs.len(), test.runs);
+    let job = Job { id: seen.job_id, name: seen.job.clone(), url: seen.url.clone(), ..Job::default() };
+    let (branch, failure) = (seen.run.head_branch.clone()?, PastJob { run: seen.run.clone(), job });
+    suspect.has_spread_of(1).then_some(Intermittence { proof, branch, failure, failures, runs })
 }

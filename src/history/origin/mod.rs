@@ -1,23 +1,22 @@
-//! Says of each problem whether it is new, on the base branch too, or flaky, and which run proves it.
+//! Finds what other runs show of each problem of one run: the base, earlier attempts, re-runs, outages and its start.
 
 mod base;
-mod case;
 mod elsewhere;
 mod flaky;
 mod intermittent;
-mod likeness;
 mod network;
+mod on_base;
 mod standing;
 mod suspect;
 
-use base::EarlierRuns;
-use case::Case;
-use flaky::{Effort, RerunCommits};
-pub(super) use likeness::is_like;
-
-use super::runs::{has_result, is_run_of_branch, newest_first, precedes};
-use super::{Archive, Timeline, TwinsUsed};
-use crate::model::{Origin, Problem, Run, RunInfo};
+use self::base::EarlierRuns;
+use self::flaky::{Effort, RerunCommits};
+use self::suspect::Suspect;
+use super::runs::{has_result, head, is_green, is_run_of_branch, newest_first, precedes};
+use super::{Archive, Timeline};
+use crate::judge::JudgedRun;
+use crate::model::{Involvement, Likeness, OnBase, Origin, Prior, Problem, RunInfo};
+use crate::redact;
 
 /// How many of a run's problems are followed back run by run. The start of any other is found by bisection.
 const FOLLOWED_CLOSELY: usize = 20;
@@ -31,81 +30,197 @@ pub enum Base<'a> {
     Branch(&'a Timeline),
 }
 
-/// Sets the origin of each problem that has jobs in `run`.
-///
-/// Each step is taken for all problems before the next, in the order of need, since the source may stop answering.
-pub fn trace<'a>(archive: &Archive, problems: &'a mut [Problem], run: &'a Run, twins: &TwinsUsed<'a>, base: Base) {
-    let mut cases: Vec<Case> = problems.iter_mut().filter_map(|problem| Case::open(problem, run, twins)).collect();
-    let Some(info) = run.info.as_ref().filter(|_| !cases.is_empty()) else { return };
+/// The origin that some facts would give a problem, by which a search knows what is still worth asking.
+pub type OriginOf = fn(&Problem, &Prior) -> Origin;
 
-    cases.iter_mut().for_each(|case| case.check_attempts(archive));
-    let earlier = match base {
-        Base::OfRun => EarlierRuns::of(archive, info),
-        Base::Branch(timeline) => EarlierRuns::within(archive, info, timeline),
-    };
-    cases.iter_mut().for_each(|case| case.check_base(archive, earlier.as_ref()));
-
-    let is_any_stated = cases.iter().any(|case| case.suspect.problem().is_stated);
-    let listed =
-        if is_any_stated && matches!(base, Base::OfRun) { flaky::recent_runs(archive, info) } else { Vec::new() };
-    let recent = if let Base::Branch(timeline) = base { &timeline.runs } else { &listed };
-    let is_proposed = earlier.as_ref().map_or(info.event.is_of_pull_request(), |earlier| earlier.is_proposed);
-    let commits = RerunCommits::new(info, recent, is_proposed);
-    cases.iter_mut().for_each(|case| case.check_duration(archive, earlier.as_ref(), recent));
-    for case in &mut cases {
-        let effort = if case.origin == Origin::Base { Effort::OwnCommit } else { Effort::FirstProof };
-        case.check_reruns(archive, &commits, effort);
-    }
-    if cases.iter().any(Case::may_be_outage) {
-        let around = network::runs_around(archive, info);
-        cases.iter_mut().filter(|case| case.may_be_outage()).for_each(|case| case.check_outage(archive, &around));
-    }
-
-    let find_starts = |cases: &mut [Case], is_wanted: fn(Origin) -> bool| {
-        for (index, case) in cases.iter_mut().filter(|case| is_wanted(case.origin)).enumerate() {
-            earlier.iter().for_each(|earlier| case.find_start(archive, earlier, index < FOLLOWED_CLOSELY));
-        }
-    };
-    earlier.iter().for_each(|earlier| check_intermittence(archive, &mut cases, info, earlier, recent));
-    find_starts(&mut cases, |origin| origin == Origin::Base);
-    cases.iter_mut().for_each(|case| case.check_reruns(archive, &commits, Effort::WholeRecord));
-    find_starts(&mut cases, |origin| matches!(origin, Origin::New | Origin::Unknown));
-    if let Base::Branch(timeline) = base
-        && cases.iter().any(Case::is_lasting)
-    {
-        let tips = elsewhere::red_tips(archive, info, timeline);
-        cases.iter_mut().filter(|case| case.is_lasting()).for_each(|case| case.check_branches(archive, &tips));
-    }
-    cases.into_iter().for_each(|case| case.close(archive.source.ran_short()));
+/// The search for the problems of one run. Each step is taken for all of them before the next, in the order of need, since
+/// the source may stop answering.
+pub struct Search<'a> {
+    archive: &'a Archive<'a>,
+    run: &'a RunInfo,
+    base: Base<'a>,
+    origin_of: OriginOf,
+    cases: Vec<Case<'a>>,
+    earlier: Option<EarlierRuns>,
+    recent: Vec<RunInfo>,
 }
 
-fn check_intermittence(
-    archive: &Archive,
-    cases: &mut [Case],
-    run: &RunInfo,
-    earlier: &EarlierRuns,
-    recent: &[RunInfo],
-) {
-    let mut open: Vec<&mut Case> = cases.iter_mut().filter(|case| case.is_unexcused_test()).collect();
-    if earlier.is_proposed && !open.is_empty() {
-        let files = archive.source.changed_files(run);
-        open.retain(|case| files.as_ref().is_some_and(|files| !intermittent::may_change_test(files, case.problem)));
+struct Case<'a> {
+    /// The problem's place in its list.
+    index: usize,
+    suspect: Suspect<'a>,
+    prior: Prior,
+}
+
+impl Case<'_> {
+    fn may_be_outage(&self) -> bool {
+        let problem = self.suspect.problem();
+        problem.is_stated && problem.is_network && self.prior.days_standing.is_none()
     }
-    if open.is_empty() {
-        return;
+}
+
+impl<'a> Search<'a> {
+    /// `None` if none of the problems is the run's.
+    pub fn open(
+        archive: &'a Archive<'a>,
+        problems: &[Problem],
+        run: &'a JudgedRun,
+        base: Base<'a>,
+        origin_of: OriginOf,
+    ) -> Option<Self> {
+        let info = run.info.as_ref()?;
+        let own = problems.iter().enumerate().filter(|(_, problem)| !problem.lead().basis.is_knock_on());
+        let case = |(index, problem)| {
+            Some(Case {
+                index,
+                suspect: Suspect::find(problem, run)?,
+                prior: Prior { run_id: info.id, ..Prior::default() },
+            })
+        };
+        let cases: Vec<Case> = own.filter_map(case).collect();
+        (!cases.is_empty()).then_some(Self {
+            archive,
+            run: info,
+            base,
+            origin_of,
+            cases,
+            earlier: None,
+            recent: Vec::new(),
+        })
     }
-    let branch = &earlier.base.branch;
-    let counts = |other: &&RunInfo| {
-        other.workflow_id == run.workflow_id
-            && is_run_of_branch(other, branch)
-            && precedes(other, run)
-            && has_result(other)
-    };
-    let mut runs: Vec<RunInfo> = recent.iter().filter(counts).cloned().collect();
-    newest_first(&mut runs);
-    let suspects: Vec<_> = open.iter().map(|case| &case.suspect).collect();
-    let found = intermittent::find(archive, &suspects, &runs.iter().collect::<Vec<_>>());
-    for (case, found) in open.into_iter().zip(found) {
-        found.into_iter().for_each(|found| case.note_intermittence(found, branch));
+
+    /// Looks at the run's own earlier attempts.
+    pub fn attempts(&mut self) {
+        for Case { suspect, prior, .. } in &mut self.cases {
+            (prior.recurrence, prior.tries) = flaky::recurrence(self.archive, suspect);
+        }
     }
+
+    /// Looks for all that may excuse a problem.
+    pub fn excuses(&mut self, problems: &[Problem]) {
+        let (archive, run) = (self.archive, self.run);
+        self.earlier = match self.base {
+            Base::OfRun => EarlierRuns::of(archive, run),
+            Base::Branch(timeline) => EarlierRuns::within(archive, run, timeline),
+        };
+        let earlier = self.earlier.as_ref();
+        let own_runs = earlier.and_then(|it| it.own.as_ref()).into_iter().chain(earlier.map(|it| &it.base));
+        let green_run = own_runs.flat_map(|branch| &branch.runs).find(|run| is_green(run));
+        for Case { suspect, prior, .. } in &mut self.cases {
+            prior.is_proposed = earlier.map_or(run.event.is_of_pull_request(), |earlier| earlier.is_proposed);
+            prior.base = earlier.map_or(OnBase::NotListed, |earlier| on_base::compare(archive, suspect, &earlier.base));
+            prior.green_run = green_run.cloned();
+        }
+        if matches!(self.base, Base::OfRun) && self.cases.iter().any(|case| case.suspect.problem().is_stated) {
+            self.recent = flaky::recent_runs(archive, run);
+        }
+        self.durations();
+        self.reruns(problems, |origin| if origin == Origin::Base { Effort::OwnCommit } else { Effort::EnoughProof });
+        if self.cases.iter().any(Case::may_be_outage) {
+            let around = network::runs_around(archive, run);
+            for case in self.cases.iter_mut().filter(|case| case.may_be_outage()) {
+                case.prior.outage = network::outage(archive, &case.suspect, &around);
+            }
+        }
+        self.intermittence(problems);
+    }
+
+    /// Looks for the rest: when each problem began, its whole record, and the other branches that have it.
+    pub fn details(&mut self, problems: &[Problem]) {
+        self.starts(problems, |origin| origin == Origin::Base);
+        self.reruns(problems, |_| Effort::WholeRecord);
+        self.starts(problems, |origin| matches!(origin, Origin::New | Origin::Unknown));
+        let (archive, origin_of) = (self.archive, self.origin_of);
+        let is_lasting = |case: &&mut Case| {
+            let problem = case.suspect.problem();
+            problem.is_stated && !problem.is_transient && origin_of(&problems[case.index], &case.prior) != Origin::Flaky
+        };
+        let lasting: Vec<&mut Case> = self.cases.iter_mut().filter(is_lasting).collect();
+        if let (Base::Branch(timeline), false) = (self.base, lasting.is_empty()) {
+            let tips = elsewhere::red_tips(archive, self.run, timeline);
+            for Case { suspect, prior, .. } in lasting {
+                let with_it = tips.iter().filter(|run| suspect.look(archive, run).has_problem());
+                prior.branches =
+                    with_it.filter_map(|run| Some(redact::secrets(run.head_branch.as_ref()?).into_owned())).collect();
+            }
+        }
+    }
+
+    /// Gives each problem what has been found so far.
+    pub fn note(&self, problems: &mut [Problem]) {
+        for Case { index, prior, .. } in &self.cases {
+            let priors = &mut problems[*index].priors;
+            priors.retain(|known| known.run_id != prior.run_id);
+            priors.push(Prior { is_cut_short: self.archive.source.ran_short(), ..prior.clone() });
+        }
+    }
+
+    /// Asks whether a fault that reads as transient has stood for days, on the base or on the run's own branch.
+    fn durations(&mut self) {
+        let (archive, run, recent) = (self.archive, self.run, listed(self.base, &self.recent));
+        for case in self.cases.iter_mut().filter(|case| case.suspect.problem().is_transient || case.may_be_outage()) {
+            let is_on_base = matches!(case.prior.base, OnBase::Compared(_, _, Likeness::Same));
+            let base = self.earlier.as_ref().filter(|_| is_on_base).map(|earlier| &earlier.base);
+            let own = recent.iter().filter(|other| other.workflow_id == run.workflow_id && head(other) == head(run));
+            let on_base = base.and_then(|base| network::days_standing(archive, &case.suspect, base.runs.iter()));
+            case.prior.days_standing = on_base.or_else(|| network::days_standing(archive, &case.suspect, own));
+        }
+    }
+
+    fn reruns(&mut self, problems: &[Problem], effort: fn(Origin) -> Effort) {
+        let commits = RerunCommits::new(self.run, listed(self.base, &self.recent), self.cases[0].prior.is_proposed);
+        for case in self.cases.iter_mut().filter(|case| case.suspect.problem().is_stated) {
+            let effort = effort((self.origin_of)(&problems[case.index], &case.prior));
+            case.prior.reruns =
+                Some(commits.tally(self.archive, &case.suspect, effort)).filter(|it| it.record.reruns > 0);
+        }
+    }
+
+    fn intermittence(&mut self, problems: &[Problem]) {
+        let (Some(EarlierRuns { base, .. }), run, origin_of) = (&self.earlier, self.run, self.origin_of) else {
+            return;
+        };
+        let is_open = |case: &&mut Case| {
+            let (problem, summary) = (&problems[case.index], case.suspect.problem());
+            summary.is_failed_test()
+                && summary.is_stated
+                && problem.involvement == Involvement::None
+                && matches!(origin_of(problem, &case.prior), Origin::New | Origin::Unknown)
+        };
+        let open: Vec<&mut Case> = self.cases.iter_mut().filter(is_open).collect();
+        if open.is_empty() {
+            return;
+        }
+        let counts = |other: &&RunInfo| {
+            other.workflow_id == run.workflow_id
+                && is_run_of_branch(other, &base.branch)
+                && precedes(other, run)
+                && has_result(other)
+        };
+        let mut runs: Vec<RunInfo> = listed(self.base, &self.recent).iter().filter(counts).cloned().collect();
+        newest_first(&mut runs);
+        let suspects: Vec<_> = open.iter().map(|case| &case.suspect).collect();
+        let found = intermittent::find(self.archive, &suspects, &runs.iter().collect::<Vec<_>>());
+        open.into_iter().zip(found).for_each(|(case, found)| case.prior.intermittence = found);
+    }
+
+    fn starts(&mut self, problems: &[Problem], is_wanted: fn(Origin) -> bool) {
+        let (Some(earlier), origin_of) = (&self.earlier, self.origin_of) else { return };
+        let cases = self.cases.iter_mut().map(|case| (origin_of(&problems[case.index], &case.prior), case));
+        for (count, (origin, Case { suspect, prior, .. })) in cases.filter(|(origin, _)| is_wanted(*origin)).enumerate()
+        {
+            let (red, branch) = match (&earlier.own, &prior.base) {
+                _ if !prior.outage.is_empty() => continue,
+                (Some(own), _) if own.branch == earlier.base.branch || origin != Origin::Base => (self.run, own),
+                (_, OnBase::Compared(_, red, _)) if origin == Origin::Base => (&red.run, &earlier.base),
+                _ => continue,
+            };
+            prior.start = Some(standing::start(self.archive, suspect, (red, branch), count < FOLLOWED_CLOSELY));
+        }
+    }
+}
+
+/// The workflow's recent runs.
+fn listed<'r>(base: Base<'r>, recent: &'r [RunInfo]) -> &'r [RunInfo] {
+    if let Base::Branch(timeline) = base { &timeline.runs } else { recent }
 }

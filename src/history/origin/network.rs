@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use jiff::SignedDuration;
 
-use super::suspect::{Outcome, Suspect};
+use super::suspect::Suspect;
 use crate::history::runs::{has_result, head, is_from_fork, is_green, precedes};
 use crate::history::{Archive, RunQuery};
-use crate::model::{Job, RunInfo};
+use crate::model::{Job, Likeness, RunInfo};
 
 const OUTAGE_WINDOW: SignedDuration = SignedDuration::from_hours(1);
 /// How many other branches must have had the fault, and how many are read, with how many logs of each.
@@ -26,7 +26,7 @@ pub fn runs_around(archive: &Archive, run: &RunInfo) -> Vec<RunInfo> {
 }
 
 /// A job of each unrelated run that had the same fault, if there are enough to call it an outage.
-pub fn outage(archive: &Archive, suspect: &Suspect, around: &[RunInfo]) -> Option<Vec<Job>> {
+pub fn outage(archive: &Archive, suspect: &Suspect, around: &[RunInfo]) -> Vec<Job> {
     let (mut heads, mut commits) = (HashSet::from([head(suspect.run)]), HashSet::from([&suspect.run.head_sha]));
     // A fork's code could print anything, so it may confirm a retry but never earn one.
     let trusted = around.iter().filter(|run| suspect.problem().is_transient || !is_from_fork(run));
@@ -43,7 +43,9 @@ pub fn outage(archive: &Archive, suspect: &Suspect, around: &[RunInfo]) -> Optio
         failed.into_iter().take(LOGS_PER_RUN).find(has_fault).cloned()
     };
     let read = unrelated.iter().take(BRANCHES_READ).filter(|_| unrelated.len() >= BRANCHES_OF_AN_OUTAGE);
-    Some(read.filter_map(job_with_fault).collect::<Vec<_>>()).filter(|jobs| jobs.len() >= BRANCHES_OF_AN_OUTAGE)
+    Some(read.filter_map(job_with_fault).collect::<Vec<_>>())
+        .filter(|jobs| jobs.len() >= BRANCHES_OF_AN_OUTAGE)
+        .unwrap_or_default()
 }
 
 /// For how many days at least the fault has failed every one of a branch's `runs`, which come newest first.
@@ -54,6 +56,6 @@ pub fn days_standing<'a>(archive: &Archive, suspect: &Suspect, runs: impl Iterat
     // Two failures days apart may be two flakes, so it takes three.
     let old = (1..red.len()).find(|&index| days(red[index]) >= DAYS_OF_A_LASTING_FAULT)?;
     let has_it = [0, old / 2, old].iter().all(|&index| suspect.look(archive, red[index]).has_problem());
-    let has_passed = |run: &&RunInfo| archive.has_seen(run) && matches!(suspect.look(archive, run), Outcome::Passed(_));
+    let has_passed = |run: &&RunInfo| archive.has_seen(run) && suspect.look(archive, run).is(Likeness::Passed);
     (has_it && !red[..old].iter().any(has_passed)).then(|| days(red[old]))
 }

@@ -4,42 +4,32 @@ use super::base::BranchRuns;
 use super::suspect::{Outcome, Suspect};
 use crate::history::Archive;
 use crate::history::runs::{has_result, is_green, precedes};
-use crate::model::{Commit, Job, Landmark, Provenance, RunInfo, counted};
+use crate::model::{Between, Job, Likeness, RunInfo, Start};
 
 /// How many runs that have to be asked for are looked at in search of the first red one.
 const MAX_PROBES: usize = 10;
 /// How many runs that show nothing, as those with unread logs do, a bisection passes over one by one. Without a bound,
 /// each of a thousand problems would look at each of a thousand such runs.
 const MAX_PASSED_OVER: usize = 10;
-const CHANGES_SHOWN: usize = 10;
 
-/// Adds how a problem began that the `red` run has, and that may go back through `branch`.
-pub fn trace(
-    archive: &Archive,
-    suspect: &Suspect,
-    (red, branch): (&RunInfo, &BranchRuns),
-    closely: bool,
-    found: &mut Provenance,
-) {
+/// How a problem began that the `red` run has, and that may go back through `branch`.
+pub fn start(archive: &Archive, suspect: &Suspect, (red, branch): (&RunInfo, &BranchRuns), closely: bool) -> Start {
     let earlier: Vec<&RunInfo> = branch.runs.iter().filter(|run| precedes(run, red) && has_result(run)).collect();
-    let (start, branch) = (Start::find(archive, suspect, red, &earlier, closely), &branch.branch);
-    found.first_red = Some(Landmark::of(start.first_red));
-    let Some((green, job)) = start.last_green else {
-        if start.first_red.id != red.id {
-            found.details.push(format!("Red on {branch} since {} or before.", describe(start.first_red)));
-        }
-        start.last_without.into_iter().for_each(|before| add_commits(archive, before, start.first_red, found));
-        return;
-    };
-    found.last_green = Some(Landmark::of(green));
-    let bound = if start.is_exact { "" } else { " or before" };
-    let (last, first) = (describe(green), describe(start.first_red));
-    found.details.push(format!("Last green on {branch}: {last}. First red: {first}{bound}."));
-    add_commits(archive, start.last_without.unwrap_or(green), start.first_red, found);
-    found.details.extend(outside_changes(archive, suspect, green, &job));
+    let Bisection { first_red, is_exact, last_green, last_without } =
+        Bisection::find(archive, suspect, red, &earlier, closely);
+    let green = last_green.as_ref().map(|&(run, _)| run);
+    Start {
+        branch: branch.branch.clone(),
+        first_red: first_red.clone(),
+        goes_back: first_red.id != red.id,
+        is_exact,
+        between: last_without.or(green).map(|before| between(archive, before, first_red)),
+        moved: last_green.map(|(run, job)| outside_changes(archive, suspect, run, &job)).unwrap_or_default(),
+        last_green: green.cloned(),
+    }
 }
 
-struct Start<'a> {
+struct Bisection<'a> {
     first_red: &'a RunInfo,
     /// No run between it and the last green one is in doubt.
     is_exact: bool,
@@ -48,7 +38,7 @@ struct Start<'a> {
     last_without: Option<&'a RunInfo>,
 }
 
-impl<'a> Start<'a> {
+impl<'a> Bisection<'a> {
     /// Bisects `earlier`. If `closely`, it first steps back through the runs that are already at hand.
     fn find(archive: &Archive, suspect: &Suspect, red: &'a RunInfo, earlier: &[&'a RunInfo], closely: bool) -> Self {
         let green = earlier.iter().position(|run| is_green(run));
@@ -61,17 +51,17 @@ impl<'a> Start<'a> {
             probes += usize::from(!archive.has_seen(run));
             let outcome = if probes > MAX_PROBES { Outcome::Unread } else { suspect.look(archive, run) };
             // With no stated cause to follow, it is the job that is followed.
-            if outcome.has_problem() || (matches!(outcome, Outcome::Unproven(_)) && !suspect.problem().is_stated) {
+            if outcome.has_problem() || (outcome.is(Likeness::Unproven) && !suspect.problem().is_stated) {
                 start.first_red = run;
                 open.drain(..=index);
                 continue;
             }
             match outcome {
-                Outcome::Passed(job) => {
-                    (start.last_green, start.last_without) = (Some((run, job)), None);
+                Outcome::Ran(Likeness::Passed, job) => {
+                    (start.last_green, start.last_without) = (Some((run, *job)), None);
                     open.truncate(index);
                 }
-                Outcome::OtherCause(job) => {
+                Outcome::Ran(Likeness::OtherCause, job) => {
                     if suspect.summary(archive, run, &job, false).is_some_and(|it| it.is_rid_of(suspect.problem())) {
                         start.last_without = Some(run);
                     }
@@ -93,44 +83,22 @@ impl<'a> Start<'a> {
         }
         if start.last_green.is_none()
             && let Some(run) = green.map(|index| earlier[index])
-            && let Outcome::Passed(job) = suspect.look(archive, run)
+            && let Outcome::Ran(Likeness::Passed, job) = suspect.look(archive, run)
         {
-            start.last_green = Some((run, job));
+            start.last_green = Some((run, *job));
         }
         start
     }
 }
 
-fn describe(run: &RunInfo) -> String {
-    format!("{} (run #{}, {})", run.short_sha(), run.number, run.created_at.strftime("%Y-%m-%d"))
-}
-
-/// The commits that may have brought the problem.
-fn add_commits(archive: &Archive, before: &RunInfo, red: &RunInfo, found: &mut Provenance) {
-    (found.beginning, found.commits) = commits_between(archive, before, red);
-    found.details.extend(found.beginning.clone());
-}
-
-fn commits_between(archive: &Archive, before: &RunInfo, red: &RunInfo) -> (Option<String>, Vec<Commit>) {
-    if before.head_sha == red.head_sha {
-        let sentence = "It began with no new commit, so no change in the repository is to blame.";
-        return (Some(sentence.to_owned()), Vec::new());
-    }
-    let Some(comparison) = archive.source.compare(&red.repo, &before.head_sha, &red.head_sha) else {
-        return (Some(format!("The commits between: {}..{}.", before.short_sha(), red.short_sha())), Vec::new());
-    };
-    let describe = |Commit { sha, title, author }: &Commit| {
-        format!("{sha:.7} {title}{}", author.as_ref().map(|author| format!(" (by {author})")).unwrap_or_default())
-    };
-    let mut shown: Vec<_> = comparison.commits.iter().map(describe).collect();
-    let more = comparison.total_commits.saturating_sub(shown.len() as u64);
-    shown.extend((more > 0).then(|| format!("and {more} more")));
-    let total = counted(comparison.total_commits as usize, "commit");
-    ((!shown.is_empty()).then(|| format!("{total} between: {}.", shown.join("; "))), comparison.commits.clone())
+fn between(archive: &Archive, before: &RunInfo, red: &RunInfo) -> Between {
+    let compared = || archive.source.compare(&red.repo, &before.head_sha, &red.head_sha);
+    let comparison = (before.head_sha != red.head_sha).then(compared).flatten();
+    Between { after: before.head_sha.clone(), commits: comparison.map(|it| (it.commits.clone(), it.total_commits)) }
 }
 
 /// What the job takes from outside the repository that is no longer what it was when it last passed.
-fn outside_changes(archive: &Archive, suspect: &Suspect, green: &RunInfo, passed: &Job) -> Option<String> {
+fn outside_changes(archive: &Archive, suspect: &Suspect, green: &RunInfo, passed: &Job) -> Vec<[String; 3]> {
     let environment = |job: &Job| job.evidence.as_ref().map(|evidence| evidence.environment.clone());
     let mut now = suspect.member(&passed.name).and_then(|(job, _)| environment(job)).unwrap_or_default();
     let logged = (!now.is_empty()).then(|| archive.job_in_full(green, passed)).flatten();
@@ -145,9 +113,7 @@ fn outside_changes(archive: &Archive, suspect: &Suspect, green: &RunInfo, passed
     let mut moved: Vec<_> = moved.map(|(name, then, now)| (*name, shorten(then), shorten(now))).collect();
     // The log and the API spell one called workflow's ref differently.
     moved.dedup_by(|a, b| (a.0.split('@').next(), a.1, a.2) == (b.0.split('@').next(), b.1, b.2));
-    let moved: Vec<_> =
-        moved.iter().take(CHANGES_SHOWN).map(|(name, then, now)| format!("{name} {then} → {now}")).collect();
-    (!moved.is_empty()).then(|| format!("Moved outside the repository since the last green run: {}.", moved.join("; ")))
+    moved.into_iter().map(|(name, then, now)| [name.as_str(), then, now].map(str::to_owned)).collect()
 }
 
 fn shorten(version: &str) -> &str {

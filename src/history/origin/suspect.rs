@@ -3,12 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::likeness::has_same_message;
-use crate::cluster::name;
+use crate::history::Archive;
 use crate::history::summary::{JobSummary, ProblemSummary, has_report};
-use crate::history::{Archive, TwinsUsed};
-use crate::log::Evidence;
-use crate::model::{Category, Conclusion, Finding, Job, Problem, Run, RunInfo};
+use crate::judge::{JudgedRun, Twin};
+use crate::model::{Category, Conclusion, Finding, Job, Likeness, Problem, RunInfo, job_name};
 
 /// How many failed jobs of another run are read in search of a problem: under the same names, and under others.
 const NAMESAKES_READ: usize = 6;
@@ -21,22 +19,13 @@ pub struct Suspect<'a> {
     /// All the run's jobs.
     jobs: &'a [Job],
     by_name: HashMap<&'a str, usize>,
-    twin: Option<&'a Evidence>,
+    twin: Option<&'a Twin>,
 }
 
-/// What another run shows, with the job that shows it.
+/// What another run shows.
 pub enum Outcome {
-    /// It has the same problem.
-    Same(Job),
-    /// It has the same problem, but passed some of the jobs that have it now.
-    InFewerJobs(Job),
-    Passed(Job),
-    /// The job failed for another cause.
-    OtherCause(Job),
-    /// The job failed for a transient cause, which may have kept it from reaching ours.
-    Hidden(Job),
-    /// The job failed, but one of the two failures states no cause, or not all its problems are listed.
-    Unproven(Job),
+    /// With the job that shows it.
+    Ran(Likeness, Box<Job>),
     /// The job did not run to an end there.
     NotRun,
     /// The run's jobs could not be had.
@@ -44,17 +33,29 @@ pub enum Outcome {
 }
 
 impl<'a> Suspect<'a> {
-    pub fn find(problem: &Problem, run: &'a Run, twins: &TwinsUsed<'a>) -> Option<Self> {
+    pub fn find(problem: &Problem, run: &'a JudgedRun) -> Option<Self> {
         let info = run.info.as_ref()?;
         let findings = problem.findings.iter().filter(|finding| finding.failure.run_id == Some(info.id));
+        let mut twin = None;
         let member = |finding: &Finding| {
-            let job = run.jobs.iter().find(|job| job.id == finding.failure.job_id && job.url == finding.failure.url)?;
+            let (job, judged) = run.judged().find(|(job, _)| finding.failure.is_of(job))?;
+            twin = twin.or(judged.twin.as_deref());
             Some((job, ProblemSummary::of(finding)))
         };
-        let members: Vec<_> = findings.clone().filter_map(member).collect();
+        let members: Vec<_> = findings.filter_map(member).collect();
         let by_name = members.iter().enumerate().map(|(index, &(job, _))| (job.name.as_str(), index)).collect();
-        let twin = findings.filter_map(|finding| twins.of(finding)).next();
         (!members.is_empty()).then_some(Self { run: info, members, jobs: &run.jobs, by_name, twin })
+    }
+
+    /// Whether each job's wording of the problem is like those of `earlier`.
+    pub fn is_like(&self, earlier: &[Rc<ProblemSummary>]) -> bool {
+        self.members.iter().all(|(_, ours)| ours.is_like(earlier))
+    }
+
+    /// `widest` is the most jobs of one attempt in which it has gone away. Chance may add a few, but not most of a matrix.
+    pub fn has_spread_of(&self, widest: usize) -> bool {
+        let jobs = self.members.len();
+        self.problem().is_transient || jobs <= widest || (jobs <= 2 * widest && 2 * jobs <= self.legs())
     }
 
     pub fn problem(&self) -> &ProblemSummary {
@@ -66,9 +67,9 @@ impl<'a> Suspect<'a> {
     }
 
     /// How many jobs the matrix of its first job has.
-    pub fn legs(&self) -> usize {
-        let family = name::family(&self.members[0].0.name);
-        self.jobs.iter().filter(|job| name::family(&job.name) == family).count()
+    fn legs(&self) -> usize {
+        let family = job_name::family(&self.members[0].0.name);
+        self.jobs.iter().filter(|job| job_name::family(&job.name) == family).count()
     }
 
     /// Whether a job may have failed as these did. GitHub calls a job that ran out of time cancelled.
@@ -101,8 +102,8 @@ impl<'a> Suspect<'a> {
         let passed = passed.filter(|job| namesakes.iter().all(|failed| failed.name != job.name)).count();
         if passed >= self.members.len() {
             // Only a test that moves between shards can be in another job while its own passed.
-            let family = name::family(&self.members[0].0.name);
-            others.retain(|job| name::family(&job.name) == family);
+            let family = job_name::family(&self.members[0].0.name);
+            others.retain(|job| job_name::family(&job.name) == family);
         }
 
         let mut unmatched: HashSet<&str> = self.members.iter().map(|(_, ours)| ours.fingerprint.as_str()).collect();
@@ -123,8 +124,8 @@ impl<'a> Suspect<'a> {
             }
         }
         match proof.filter(|_| unmatched.is_empty()) {
-            Some(job) if moved >= passed => Outcome::Same(job.clone()),
-            Some(job) => Outcome::InFewerJobs(job.clone()),
+            Some(job) if moved >= passed => Outcome::of(Likeness::Same, job),
+            Some(job) => Outcome::of(Likeness::InFewerJobs, job),
             None => {
                 let open = self.members.iter().filter(|(_, ours)| unmatched.contains(&*ours.fingerprint));
                 let outcomes = open.map(|(job, _)| self.namesake(archive, run, &jobs, &job.name));
@@ -147,7 +148,7 @@ impl<'a> Suspect<'a> {
                 let Some(summary) = self.summary(archive, run, job, may_ask) else { continue };
                 theirs.extend(self.members.iter().filter_map(|(_, ours)| summary.same_as(ours)).cloned());
                 theirs.dedup_by(|a, b| Rc::ptr_eq(a, b));
-                if has_same_message(self, &theirs) {
+                if self.is_like(&theirs) {
                     return true;
                 }
             }
@@ -163,36 +164,45 @@ impl<'a> Suspect<'a> {
         let mut named = jobs.iter().copied().filter(|job| job.name == name);
         let Some(job) = named.clone().find(|job| self.may_match(job)) else {
             let passed = named.find(|job| job.conclusion == Conclusion::Success);
-            return passed.map_or(Outcome::NotRun, |job| Outcome::Passed(job.clone()));
+            return passed.map_or(Outcome::NotRun, |job| Outcome::of(Likeness::Passed, job));
         };
-        let is_explained =
-            |it: &Rc<JobSummary>| it.is_whole() && !it.problems.is_empty() && it.problems.iter().all(|it| it.is_stated);
+        let is_explained = |it: &Rc<JobSummary>| {
+            !it.is_partial && !it.problems.is_empty() && it.problems.iter().all(|it| it.is_stated)
+        };
         let theirs = self.problem().is_stated.then(|| self.summary(archive, run, job, false)).flatten();
         let lacks_report = |theirs: &JobSummary| {
             let has_failed_tests = theirs.problems.iter().any(|it| it.category == Category::Test);
             has_failed_tests && !theirs.has_report && self.member(name).is_some_and(|(ours, _)| has_report(ours))
         };
         match theirs.filter(|theirs| is_explained(theirs) && !lacks_report(theirs)) {
-            Some(theirs) if theirs.problems.iter().all(|it| it.is_transient) => Outcome::Hidden(job.clone()),
-            Some(_) => Outcome::OtherCause(job.clone()),
-            None => Outcome::Unproven(job.clone()),
+            Some(theirs) if theirs.problems.iter().all(|it| it.is_transient) => Outcome::of(Likeness::Hidden, job),
+            Some(_) => Outcome::of(Likeness::OtherCause, job),
+            None => Outcome::of(Likeness::Unproven, job),
         }
     }
 }
 
 impl Outcome {
+    fn of(likeness: Likeness, job: &Job) -> Self {
+        Self::Ran(likeness, Box::new(job.clone()))
+    }
+
+    pub fn is(&self, wanted: Likeness) -> bool {
+        matches!(self, Self::Ran(likeness, _) if *likeness == wanted)
+    }
+
     pub fn has_problem(&self) -> bool {
-        matches!(self, Self::Same(_) | Self::InFewerJobs(_))
+        self.is(Likeness::Same) || self.is(Likeness::InFewerJobs)
     }
 
     /// Of several jobs' outcomes, the lowest counts. A failure that may be the same one outranks a pass.
     fn rank(&self) -> u8 {
         match self {
-            Self::Same(_) | Self::InFewerJobs(_) | Self::Unread | Self::Unproven(_) => 0,
-            Self::Passed(_) => 1,
-            Self::OtherCause(_) => 2,
-            Self::Hidden(_) => 3,
+            Self::Ran(Likeness::Passed, _) => 1,
+            Self::Ran(Likeness::OtherCause, _) => 2,
+            Self::Ran(Likeness::Hidden, _) => 3,
             Self::NotRun => 4,
+            Self::Ran(..) | Self::Unread => 0,
         }
     }
 }

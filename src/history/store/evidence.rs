@@ -21,8 +21,7 @@ impl Store {
         self.write(&run.repo, |connection, repo| {
             let row = (repo, id.cast_signed(), execution(run, job), job.carried_over, data, RELEASE);
             connection.prepare_cached("INSERT OR REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?)")?.execute(row)?;
-            // The summary stays until the next is made, which is compared with it.
-            let expire = "UPDATE summaries SET revision = '' WHERE repo = ? AND job = ?";
+            let expire = "DELETE FROM summaries WHERE repo = ? AND job = ?";
             connection.prepare_cached(expire)?.execute((repo, id.cast_signed())).map(drop)
         });
     }
@@ -70,7 +69,7 @@ fn mask(job: &mut Job) {
     for step in &mut evidence.steps {
         step.name.iter_mut().chain([&mut step.heading]).for_each(text);
         redact::lines(step.script.iter_mut().map(|line| &mut line.text));
-        redact::lines(step.lines.iter_mut().map(|line| &mut line.text));
+        redact::lines(step.lines.iter_mut().chain(&mut step.spare_lines).map(|line| &mut line.text));
         for block in &mut step.blocks {
             redact::lines(block.heading.iter_mut().chain(&mut block.lines).map(|line| &mut line.text));
         }

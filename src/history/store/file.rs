@@ -10,7 +10,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 /// "CITr", in SQLite's header.
 const APPLICATION_ID: i32 = 0x4349_5472;
 /// Entry `n` takes a store from format `n` to `n + 1`. A released entry never changes.
-const MIGRATIONS: &[&str] = &[include_str!("format-1.sql"), include_str!("format-2.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("format-1.sql"), include_str!("format-2.sql"), include_str!("format-3.sql")];
 /// How long to wait for another process's write, each of which takes milliseconds.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
 

@@ -1,11 +1,10 @@
-//! What each job's evidence came to, and the fingerprints that its problems have had.
+//! What each job's evidence came to.
 
 use std::collections::HashSet;
-use std::hash::Hash;
+
 use std::rc::Rc;
 
-use rusqlite::types::FromSql;
-use rusqlite::{Connection, OptionalExtension, ToSql};
+use rusqlite::{Connection, OptionalExtension};
 use sha2::{Digest, Sha256};
 
 use super::{Store, to_json};
@@ -13,17 +12,19 @@ use crate::history::summary::{JobSummary, ProblemSummary};
 use crate::model::{Conclusion, Job, RunInfo};
 
 impl Store {
-    /// A job's summary, and the revision of the program and its patterns that made it. One that another release wrote
-    /// in another shape counts as absent.
-    pub(in crate::history) fn summary(&self, repo: &str, job: u64) -> Option<(String, JobSummary)> {
-        let sql = "SELECT revision, summary, problems FROM summaries WHERE repo = ? AND job = ?";
-        let (revision, json, ids): (String, String, Vec<u8>) = self.read(repo, |connection, repo| {
-            connection.prepare_cached(sql)?.query_row((repo, job.cast_signed()), |row| row.try_into()).optional()
+    /// A job's summary, if this revision of the program and its patterns made it.
+    pub(in crate::history) fn summary(&self, repo: &str, job: u64, revision: &str) -> Option<JobSummary> {
+        let sql = "SELECT summary, problems FROM summaries WHERE repo = ? AND job = ? AND revision = ?";
+        let (json, ids): (String, Vec<u8>) = self.read(repo, |connection, repo| {
+            connection
+                .prepare_cached(sql)?
+                .query_row((repo, job.cast_signed(), revision), |row| row.try_into())
+                .optional()
         })?;
         let mut summary: JobSummary = serde_json::from_str(&json).ok()?;
         summary.problems =
             ids.as_chunks().0.iter().map(|&id| self.problem(i64::from_le_bytes(id))).collect::<Option<_>>()?;
-        Some((revision, summary))
+        Some(summary)
     }
 
     fn problem(&self, id: i64) -> Option<Rc<ProblemSummary>> {
@@ -38,14 +39,7 @@ impl Store {
         Some(self.problems.borrow_mut().entry(id).or_insert(problem).clone())
     }
 
-    pub(in crate::history) fn save_summary(
-        &self,
-        run: &RunInfo,
-        job: &Job,
-        revision: &str,
-        summary: &JobSummary,
-        renames: &[(&str, &str)],
-    ) {
+    pub(in crate::history) fn save_summary(&self, run: &RunInfo, job: &Job, revision: &str, summary: &JobSummary) {
         self.write(&run.repo, |connection, repo| {
             let mut ids = Vec::new();
             let mut insert = connection.prepare_cached("INSERT OR IGNORE INTO problems VALUES (?, ?)")?;
@@ -57,9 +51,10 @@ impl Store {
             }
             let (id, passed) = (job.id.unwrap_or_default().cast_signed(), job.conclusion == Conclusion::Success);
             let row = (repo, id, run.id.cast_signed(), passed, revision, to_json(summary)?, ids);
-            connection.prepare_cached("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(row)?;
-            let mut insert = connection.prepare_cached("INSERT OR IGNORE INTO renames VALUES (?, ?, ?)")?;
-            renames.iter().try_for_each(|&(earlier, later)| insert.execute((repo, earlier, later)).map(drop))
+            connection
+                .prepare_cached("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)")?
+                .execute(row)
+                .map(drop)
         });
     }
 
@@ -69,27 +64,6 @@ impl Store {
             let mut query = connection.prepare_cached("SELECT run, job FROM summaries WHERE repo = ? AND passed")?;
             let ids = |(run, job): (i64, i64)| Some((run.cast_unsigned(), job.cast_unsigned()));
             query.query_map([repo], |row| row.try_into().map(ids))?.collect()
-        };
-        self.read(repo, read).unwrap_or_default()
-    }
-
-    /// Every fingerprint that the problem once known by this one has had since.
-    pub(in crate::history) fn renames(&self, repo: &str, fingerprint: &str) -> HashSet<String> {
-        let sql = "WITH RECURSIVE names (name) AS
-                   (VALUES (?2) UNION SELECT later FROM renames, names WHERE repo = ?1 AND earlier = name)
-                   SELECT name FROM names";
-        self.column(repo, sql, &fingerprint)
-    }
-
-    /// The jobs whose failure release 0.1 showed under this fingerprint.
-    pub(in crate::history) fn jobs_formerly_named(&self, repo: &str, fingerprint: &str) -> HashSet<u64> {
-        let sql = "SELECT job FROM former_fingerprints WHERE repo = ? AND fingerprint = ?";
-        self.column(repo, sql, &fingerprint).into_iter().map(i64::cast_unsigned).collect()
-    }
-
-    fn column<T: FromSql + Eq + Hash>(&self, repo: &str, sql: &str, key: &dyn ToSql) -> HashSet<T> {
-        let read = |connection: &Connection, repo| {
-            connection.prepare_cached(sql)?.query_map((repo, key), |row| row.get(0).map(Some))?.collect()
         };
         self.read(repo, read).unwrap_or_default()
     }

@@ -172,7 +172,7 @@ impl<'a> Series<'a> {
                 && !has_recovered
                 && !is_open
                 && position > 0
-                && failures[0].seen.summary.is_whole();
+                && !failures[0].seen.summary.is_partial;
             streaks.push(Streak { failures, runs, is_open, is_lone });
             (start, runs) = (end, 0);
         }

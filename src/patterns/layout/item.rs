@@ -3,7 +3,7 @@
 use super::spec::{Entry, EntryRole, LayoutSpec};
 use super::template::{self, Fields};
 use crate::log::{Block, Line};
-use crate::model::Location;
+use crate::model::{Location, TestId};
 use crate::patterns::Catalogue;
 use crate::patterns::regex::{Found, Lazy};
 
@@ -11,7 +11,7 @@ use crate::patterns::regex::{Found, Lazy};
 #[derive(Clone)]
 pub struct Item<'a> {
     pub layout: &'a LayoutSpec,
-    pub test: Option<String>,
+    pub test: Option<TestId>,
     /// Empty if the tool gave none.
     pub message: String,
     pub location: Option<Location>,
@@ -76,7 +76,7 @@ impl<'a> Item<'a> {
         }
 
         let paths = catalogue.paths();
-        fields.entry("file".to_owned()).and_modify(|file| *file = paths.in_checkout(file));
+        fields.entry("file".to_owned()).and_modify(|file| *file = paths.in_checkout(file).to_string());
         if let Some(says) = entry.says.as_ref().and_then(|says| template::fill(says, &fields)) {
             message = if message.is_empty() { says } else { format!("{says}: {message}") };
         }
@@ -86,7 +86,7 @@ impl<'a> Item<'a> {
         let named = layout.name.iter().find_map(|name| template::fill(name, &fields));
         Some(Self {
             layout,
-            test: named.or_else(|| fields.get("test").cloned()),
+            test: named.or_else(|| fields.get("test").cloned()).map(TestId::from),
             message,
             location,
             line: block.lines.get(index)?,
@@ -112,7 +112,7 @@ impl<'a> Item<'a> {
         }
         self.blocks.append(&mut other.blocks);
         // The fuller name comes with the captures that the command is made of.
-        if other.test.as_ref().map(String::len) > self.test.as_ref().map(String::len) {
+        if other.test.as_deref().map(str::len) > self.test.as_deref().map(str::len) {
             self.test = other.test;
             std::mem::swap(&mut self.fields, &mut other.fields);
         }
@@ -135,7 +135,7 @@ impl<'a> Item<'a> {
     /// The command that shows it alone, to be run in the tool's own folder.
     pub fn command(&self) -> Option<String> {
         let mut fields = self.fields.clone();
-        fields.extend(self.test.clone().map(|name| ("name".to_owned(), name)));
+        fields.extend(self.test.clone().map(|name| ("name".to_owned(), name.to_string())));
         fields.retain(|_, value| !value.is_empty());
         self.layout.reproduce.iter().find_map(|template| template::command(template, &fields))
     }

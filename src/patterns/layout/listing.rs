@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::item::Item;
 use super::spec::EntryRole;
 use crate::log::{Block, Step};
-use crate::model::{ProblemKind, TestName};
+use crate::model::{ProblemKind, RepoPath};
 use crate::patterns::Catalogue;
 
 /// The captures that tell apart two tests of one name.
@@ -24,13 +24,13 @@ pub struct Listing<'a> {
     /// The first and last line of the last count that a tool gave. Any after the first may be what its tests printed.
     pub last_count: Option<(u64, u64)>,
     /// The folder in the repository that a tool said it ran in.
-    pub folder: Option<String>,
+    pub folder: Option<RepoPath>,
 }
 
 pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
     let mut items: Vec<Item> = step.blocks.iter().filter_map(|block| Item::read(block, catalogue)).collect();
     let notes: Vec<Item> = items.extract_if(.., |item| !item.role.is_report()).collect();
-    lend_footers(&mut items, &notes);
+    apply_footers(&mut items, &notes);
     settle_fallbacks(&mut items);
     let all = items.clone();
     let folder =
@@ -70,7 +70,7 @@ pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
     Listing { failures, warnings: items, recovered, unlisted, last_count, folder }
 }
 
-fn lend_footers(items: &mut [Item], notes: &[Item]) {
+fn apply_footers(items: &mut [Item], notes: &[Item]) {
     let footers: Vec<&Item> = notes.iter().filter(|note| note.role == EntryRole::Footer).collect();
     for item in items {
         let later = footers.iter().filter(|it| it.layout.id == item.layout.id && it.line.number > item.line.number);
@@ -163,7 +163,7 @@ fn merged(items: Vec<Item>) -> Vec<Item> {
     let mut merged: Vec<Item> = Vec::new();
     let mut by_ending = HashMap::<String, Vec<usize>>::new();
     for item in items {
-        let ending = item.test.as_deref().map_or(&*item.message, |test| words(test).next().unwrap_or(test));
+        let ending = item.test.as_ref().map_or(&*item.message, |test| test.words().next().unwrap_or(test));
         let alike = by_ending.entry(ending.to_owned()).or_default();
         let from = |item: &Item<'_>, block: &Block| {
             item.blocks.iter().any(|it| (&it.layout, it.entry) == (&block.layout, block.entry))
@@ -247,24 +247,15 @@ fn drop_repeats(items: &mut Vec<Item>) {
     let own = items.iter().filter(|item| !item.layout.general && item.role == EntryRole::Failure);
     let known: Vec<_> = own.map(|item| (item.location.clone(), item.message.clone())).collect();
     let repeats = |item: &Item, (place, message): &(Option<_>, String)| {
-        place.is_some() && *place == item.location || message.len() >= SHORTEST && item.message.contains(message)
+        place.is_some() && *place == item.location
+            || item.message == *message
+            || message.len() >= SHORTEST && item.message.contains(message)
     };
     items.retain(|item| !item.layout.general || !known.iter().any(|other| repeats(item, other)));
 }
 
-/// A name's words, last first.
-fn words(name: &str) -> impl Iterator<Item = &str> {
-    TestName::words(name).rev()
-}
-
 fn is_same_test(one: &Item, other: &Item) -> bool {
-    one.test.as_ref().zip(other.test.as_ref()).is_some_and(|(one, other)| is_same_name(one, other))
-}
-
-/// One name is the other, or the other with its file or suite before it.
-pub fn is_same_name(one: &str, other: &str) -> bool {
-    one == other
-        || words(one).zip(words(other)).all(|(a, b)| a == b) && words(one).next().and(words(other).next()).is_some()
+    one.test.as_ref().zip(other.test.as_ref()).is_some_and(|(one, other)| one.may_be(other))
 }
 
 /// A test with a failed subtest is reported as failed too. It may be given what its last subtest had to say.
@@ -284,5 +275,5 @@ fn drop_parents(items: &mut Vec<Item>) {
             parents.insert(parent.to_owned());
         }
     }
-    items.retain(|item| !item.message.is_empty() || !item.test.as_ref().is_some_and(|test| parents.contains(test)));
+    items.retain(|item| !item.message.is_empty() || !item.test.as_ref().is_some_and(|test| parents.contains(&**test)));
 }

@@ -17,7 +17,7 @@ use memchr::memmem;
 
 pub use collector::Collector;
 pub use item::Item;
-pub use listing::{Listing, is_same_name, may_have_recovered, read};
+pub use listing::{Listing, may_have_recovered, read};
 pub use spec::LayoutSpec;
 pub use template::quoted;
 

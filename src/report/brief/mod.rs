@@ -42,8 +42,8 @@ pub fn render(report: &Report, options: Options) -> String {
     let mut opening = notice::line(options.notice) + &format!("verdict: {}. {}\n", report.verdict, report.summary);
     let (knock_ons, problems): (Vec<_>, Vec<_>) = problems_of(&report.clusters, &report.problems)
         .into_iter()
-        .partition(|problem| problem.advice.action == Action::Ignore);
-    let is_sure = problems.iter().all(|problem| problem.advice.confidence == Confidence::High);
+        .partition(|problem| problem.ruling.action == Action::Ignore);
+    let is_sure = problems.iter().all(|problem| problem.ruling.confidence == Confidence::High);
     let context_size = if is_sure { CONTEXT_SIZE } else { CONTEXT_SIZE_IN_DOUBT };
     let steps = outline::steps(problems);
     let is_mixed = has_several_workflows(report);
@@ -97,7 +97,7 @@ fn notes(report: &Report, knock_ons: &[&Problem], is_mixed: bool, section: usize
     let caused = knock_ons.iter().map(|problem| {
         let workflows = Some(workflows(problem)).filter(|names| is_mixed && !names.is_empty());
         let place = workflows.map(|names| format!(" in {}", names.join(", "))).unwrap_or_default();
-        format!("{}{place}: {}", facts::names(&problem.names, str::to_owned), problem.advice.text)
+        format!("{}{place}: {}", facts::names(&problem.names, str::to_owned), problem.ruling.advice)
     });
     let warnings = facts::warnings(report).into_iter().map(|(message, place)| match place {
         Some(place) => format!("{place}: {message}"),

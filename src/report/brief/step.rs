@@ -6,6 +6,7 @@ use super::selection::{Need, Piece, Place};
 use super::{LINE_CHARS, Options, more, quoted, quoted_up_to, workflows};
 use crate::model::{Confidence, ExcerptLine, Origin, Problem, ProblemKind, counted};
 use crate::report::facts;
+use crate::report::history::History;
 use crate::report::outline::FailedStep;
 
 /// A message or a command is of little use in part.
@@ -81,7 +82,7 @@ fn heading(section: usize, step: &FailedStep, is_mixed: bool) -> String {
     if failure.in_workflow_file {
         return format!("\n# {}. {problems} in a workflow file\n", section + 1);
     }
-    let unlisted = first.findings.iter().map(|it| it.failure.unlisted).max().filter(|&count| count > 0);
+    let unlisted = first.findings.iter().map(|it| it.failure.completeness.unlisted()).max().filter(|&count| count > 0);
     let unlisted = unlisted.map(|count| format!(", and {count} more that only the log has")).unwrap_or_default();
     let exit = failure.exit_code.map(|code| format!(", exit code {code}")).unwrap_or_default();
     let contrast = first.contrast.as_ref().map(|contrast| format!(" ({contrast})")).unwrap_or_default();
@@ -95,27 +96,28 @@ fn heading(section: usize, step: &FailedStep, is_mixed: bool) -> String {
 
 /// The advice and history that a step has given already.
 #[derive(Default)]
-struct Described<'a>(HashSet<&'a str>);
+struct Described(HashSet<String>);
 
-impl<'a> Described<'a> {
+impl Described {
     /// `- fix, test, new| tests/a.py:3: message`, and what else is known of it.
-    fn problem(&mut self, problem: &'a Problem) -> (String, Vec<String>) {
+    fn problem(&mut self, problem: &Problem) -> (String, Vec<String>) {
         self.with_label(problem, &format!("- {}", status(problem)))
     }
 
     /// The status is only repeated where it differs from that of the step's first problem.
-    fn other(&mut self, problem: &'a Problem, first: &Problem) -> String {
+    fn other(&mut self, problem: &Problem, first: &Problem) -> String {
         let (message, details) =
             if status(problem) == status(first) { self.with_label(problem, "- also") } else { self.problem(problem) };
         message + &details.concat()
     }
 
-    fn with_label(&mut self, problem: &'a Problem, label: &str) -> (String, Vec<String>) {
+    fn with_label(&mut self, problem: &Problem, label: &str) -> (String, Vec<String>) {
         let lead = problem.lead();
-        let place = facts::place(problem).filter(|place| !lead.failure.message.starts_with(&place.path));
+        let place = facts::place(problem).filter(|place| !lead.failure.message.starts_with(&*place.path));
         let place = place.map(|place| format!("{place}: ")).unwrap_or_default();
         let message = quoted_up_to(label, &(place + &lead.failure.message), WHOLE_CHARS);
-        let mut once = |text: &'a str| Some(text).filter(|text| self.0.insert(text));
+        let history = History::of(problem);
+        let mut once = |text| Some(text).filter(|text: &&str| self.0.insert((*text).to_owned()));
         let is_title_news =
             lead.kind == ProblemKind::Other && !lead.failure.message.contains(lead.title.trim_end_matches('…'));
         let is_in_command = |test: &&str| lead.reproduce.as_ref().is_some_and(|command| command.contains(test));
@@ -124,8 +126,8 @@ impl<'a> Described<'a> {
             ("  test", lead.test.as_deref().filter(|test| !is_in_command(test))),
             ("  changed file", problem.changed.as_deref()),
             ("  reproduce", lead.reproduce.as_deref()),
-            ("  advice", once(lead.failure.fix.as_deref().unwrap_or(&problem.advice.text))),
-            ("  other runs", problem.history.as_ref().and_then(|history| once(&history.summary))),
+            ("  advice", once(lead.failure.fix.as_deref().unwrap_or(&problem.ruling.advice))),
+            ("  other runs", history.as_ref().and_then(|history| once(&history.summary))),
         ];
         let facts = facts.into_iter().filter_map(|(label, text)| Some((label, text.filter(|it| !it.is_empty())?)));
         let edit = lead.failure.diff.as_ref().map(|diff| diff.lines().map(|line| quoted("  edit", line)).collect());
@@ -135,7 +137,11 @@ impl<'a> Described<'a> {
 
 /// `fix, test, origin new`.
 fn status(problem: &Problem) -> String {
-    let origin = if problem.origin == Origin::Unknown { String::new() } else { format!(", origin {}", problem.origin) };
-    let doubt = if problem.advice.confidence == Confidence::Low { ", low confidence" } else { "" };
-    format!("{}, {}{origin}{doubt}", problem.advice.action, problem.lead().category)
+    let origin = if problem.ruling.origin == Origin::Unknown {
+        String::new()
+    } else {
+        format!(", origin {}", problem.ruling.origin)
+    };
+    let doubt = if problem.ruling.confidence == Confidence::Low { ", low confidence" } else { "" };
+    format!("{}, {}{origin}{doubt}", problem.ruling.action, problem.lead().category)
 }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use super::sheet::text::{code, prose};
 use super::sheet::{self, Group, Sheet, fold};
 use super::{annotations, escape};
-use crate::model::{Briefing, Origin, Problem, Standing, counted};
+use crate::model::{Briefing, Problem, Standing, counted};
 
 const SHORT_COMMIT: usize = 7;
 const MAX_GAPS: usize = 10;
@@ -31,10 +31,8 @@ const GROUPS: [(Standing, Group); 5] = [
     ),
 ];
 
-/// It is called the author's only if the base branch is known to be free of it, or it points at the change.
 fn whose_fix(problem: &Problem) -> String {
-    if problem.origin == Origin::New || problem.changed.is_some() { "**Yours to fix**" } else { "**To fix**" }
-        .to_owned()
+    if problem.ruling.standing == Standing::Yours { "**Yours to fix**" } else { "**To fix**" }.to_owned()
 }
 
 /// The fullest comment that fits in `limit` bytes; failing that, its first line alone.
@@ -62,7 +60,7 @@ fn headline(briefing: &Briefing) -> String {
 
 fn sign(briefing: &Briefing) -> &'static str {
     match briefing.problems.first() {
-        Some((standing, _)) if standing.is_own() => "❌",
+        Some(problem) if problem.ruling.standing.is_own() => "❌",
         None if briefing.is_green() => "✅",
         None if briefing.gaps.is_empty() && briefing.unexplained == 0 => "⏳",
         _ => "⚠️",
@@ -102,13 +100,18 @@ pub fn tally(briefing: &Briefing) -> String {
 }
 
 fn jobs_listed_in_part(briefing: &Briefing) -> usize {
-    let failures = briefing.problems.iter().flat_map(|(_, problem)| &problem.findings).map(|it| &it.failure);
-    failures.filter(|failure| failure.unlisted > 0).map(|failure| failure.job_index).collect::<HashSet<_>>().len()
+    let failures = briefing.problems.iter().flat_map(|problem| &problem.findings).map(|it| &it.failure);
+    failures
+        .filter(|failure| failure.completeness.unlisted() > 0)
+        .map(|failure| failure.job_index)
+        .collect::<HashSet<_>>()
+        .len()
 }
 
 /// An author with something to fix will push anyway.
 fn how_to_rerun(briefing: &Briefing) -> Option<String> {
-    let is_all_it_takes = matches!(briefing.problems.first(), Some((Standing::Retry | Standing::Flaky, _)));
+    let is_all_it_takes =
+        briefing.problems.first().is_some_and(|it| matches!(it.ruling.standing, Standing::Retry | Standing::Flaky));
     is_all_it_takes.then(|| HOW_TO_RERUN.to_owned())
 }
 

@@ -44,17 +44,16 @@ fn problem(id: usize, jobs: usize, text: &mut impl FnMut() -> String) -> Problem
             excerpt: (9..11).map(|line| ExcerptLine { line, text: text() }).filter(|_| jobs != 3).collect(),
             url: Some(format!("{OUR_SITE}job/{job}")),
             command: Some(text()),
-            location: Some(Location { path: text(), line: Some(1) }),
+            location: Some(Location { path: text().into(), line: Some(1) }),
             ..Failure::default()
         },
         ..Finding::default()
     };
     let findings = (0..jobs).map(&mut finding).collect();
     Problem {
-        origin: Origin::New,
-        history: Some(Provenance { summary: text(), proof_url: Some(OUR_SITE.to_owned()), ..Provenance::default() }),
-        changed: Some(text()),
-        advice: Advice { text: text(), ..Advice::default() },
+        priors: vec![Prior { base: OnBase::NeverRan(text()), ..Prior::default() }],
+        changed: Some(text().into()),
+        ruling: Ruling { origin: Origin::New, advice: text(), ..Ruling::default() },
         names: vec![text()],
         contrast: Some(text()),
         ..Problem::of(findings)
@@ -62,13 +61,16 @@ fn problem(id: usize, jobs: usize, text: &mut impl FnMut() -> String) -> Problem
 }
 
 fn comment(problems: Vec<(Standing, &Problem)>, gaps: &[Gap], limit: usize) -> String {
+    let ruled =
+        |(standing, it): (_, &Problem)| Problem { ruling: Ruling { standing, ..it.ruling.clone() }, ..it.clone() };
+    let problems: Vec<Problem> = problems.into_iter().map(ruled).collect();
     let (commit, pending) = ("0123456789", Pending::default());
     render(
         &Briefing {
             commit,
             url: None,
             runs: &[],
-            problems,
+            problems: problems.iter().collect(),
             pending,
             unexplained: 0,
             gaps,

@@ -131,11 +131,20 @@ fn cluster(digest: &Digest, standing: &OpenCause) -> String {
     let particular = |(term, entries): (&str, Vec<Linked>)| {
         format!("<dt>{term}</dt><dd>{}</dd>", each(&entries, |entry| format!("<p>{}</p>", link(entry))))
     };
+    let stanzas = words::stanzas(standing).join("\n");
+    let waive = if stanzas.is_empty() {
+        stanzas
+    } else {
+        format!(
+            "<details><summary>To waive it</summary><pre>{}</pre></details>",
+            stanzas.lines().map(html).collect::<Vec<_>>().join("\n")
+        )
+    };
     let in_period = digest.period.as_ref().map(|trends| period::runs(trends, &cluster.fingerprint));
     let in_period = in_period.filter(|runs| runs.len() > 1).map(|it| runs("The runs that had it", &it));
     format!(
-        "<article><h3>{badge}{}</h3><p class=\"facts\">{}</p><div class=\"log\">{}</div><dl>{}</dl>{}</article>\n",
-        prose(&cluster.title),
+        "<article><h3>{badge}{}</h3><p class=\"facts\">{}</p><div class=\"log\">{}</div><dl>{}</dl>{}{waive}</article>\n",
+        prose(words::title(digest, standing)),
         text(&words::facts(digest, standing)),
         each(words::evidence(cluster, EVIDENCE_LINES), line),
         each(words::particulars(digest, cluster), particular),

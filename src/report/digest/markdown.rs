@@ -43,7 +43,7 @@ fn link(linked: &Linked) -> String {
     escape::link(&text, linked.url.as_deref())
 }
 
-fn cluster(digest: &Digest, standing: &OpenCause) -> [String; 4] {
+fn cluster(digest: &Digest, standing: &OpenCause) -> [String; 5] {
     let cluster = &standing.cluster;
     let line = |(number, is_cause, text)| format!("{} {number:>4} {text}\n", if is_cause { '>' } else { ' ' });
     let evidence: String = words::evidence(cluster, EVIDENCE_LINES).into_iter().map(line).collect();
@@ -52,10 +52,16 @@ fn cluster(digest: &Digest, standing: &OpenCause) -> [String; 4] {
         _ => entries.iter().fold(format!("{term}:"), |text, entry| format!("{text}\n  - {}", link(entry))),
     };
     [
-        format!("### {}: {}", words::action(standing).to_uppercase(), markdown(&cluster.title)),
+        format!("### {}: {}", words::action(standing).to_uppercase(), markdown(words::title(digest, standing))),
         markdown(&words::facts(digest, standing)),
         escape::fence(&evidence),
         list(words::particulars(digest, cluster).into_iter().map(particular)),
+        match words::stanzas(standing).join("\n") {
+            stanzas if stanzas.is_empty() => stanzas,
+            stanzas => {
+                format!("<details><summary>To waive it</summary>\n\n{}\n\n</details>", escape::fence(&(stanzas + "\n")))
+            }
+        },
     ]
 }
 

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::period;
 use super::words::{self, Linked};
 use crate::model::*;
+use crate::report::history::History;
 use crate::report::{escape, facts, past};
 
 /// Slack refuses a section with more characters than this, and a message of more than 50 blocks.
@@ -90,15 +91,20 @@ fn branch(branch: &Branch, has_own_decision: bool) -> Vec<String> {
 
 fn blocker(digest: &Digest, standing: &OpenCause) -> Vec<String> {
     let cluster = &standing.cluster;
-    let log = cluster.failures.first().and_then(facts::log_url);
+    let log = cluster.failures().next().and_then(facts::log_url);
     let mut lines = vec![
-        format!("*{}* {}{}", words::action(standing).to_uppercase(), code(&cluster.title), link("log", log.as_deref())),
+        format!(
+            "*{}* {}{}",
+            words::action(standing).to_uppercase(),
+            code(words::title(digest, standing)),
+            link("log", log.as_deref())
+        ),
         text(&words::facts(digest, standing)),
         format!("In {}", code(&facts::names(&cluster.names, str::to_owned))),
     ];
     let others = cluster.problems.len().saturating_sub(1);
     lines.extend((others > 0).then(|| format!("With {}", counted(others, "other problem"))));
-    let Some(history) = &cluster.history else { return lines };
+    let Some(history) = History::of_cluster(cluster, &digest.problems) else { return lines };
     lines.extend((!history.branches.is_empty()).then(|| format!("Also on {}", code(&history.branches.join(", ")))));
     let commit = |Commit { sha, title, author }: &Commit| {
         let by = author.as_ref().map(|author| format!(" by {}", code(author))).unwrap_or_default();

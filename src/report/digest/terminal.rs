@@ -74,9 +74,13 @@ fn header(canvas: &mut Canvas, digest: &Digest) {
 
 fn cluster(canvas: &mut Canvas, digest: &Digest, standing: &OpenCause) {
     let cluster = &standing.cluster;
-    let tone = if standing.waived { style(State::Waived) } else { style_of(cluster.action) };
+    let tone = if standing.waived { style(State::Waived) } else { style_of(cluster.action()) };
     canvas.blank();
-    canvas.prose((tone, &format!("{}  ", words::action(standing).to_uppercase())), BOLD, &cluster.title);
+    canvas.prose(
+        (tone, &format!("{}  ", words::action(standing).to_uppercase())),
+        BOLD,
+        words::title(digest, standing),
+    );
     canvas.prose((PLAIN, INDENT), DIM, &words::facts(digest, standing));
     for (number, is_cause, text) in words::evidence(cluster, EVIDENCE_LINES) {
         if is_cause {
@@ -94,6 +98,11 @@ fn cluster(canvas: &mut Canvas, digest: &Digest, standing: &OpenCause) {
             }
             entry.url.iter().for_each(|url| canvas.link(&label, url));
         }
+    }
+    let stanzas = words::stanzas(standing);
+    stanzas.iter().take(1).for_each(|_| canvas.prose((PLAIN, INDENT), DIM, "To waive it, add to the config:"));
+    for line in stanzas {
+        canvas.unwrapped(&format!("{INDENT}  {line}"));
     }
 }
 

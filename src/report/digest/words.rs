@@ -1,7 +1,9 @@
 //! The digest's sentences and tables, not yet escaped.
 
 use crate::model::*;
+use crate::report::escape;
 use crate::report::facts::{self, Depth};
+use crate::report::history::History;
 
 const PROBLEMS_SHOWN: usize = 20;
 const TESTS_NAMED: usize = 5;
@@ -88,7 +90,7 @@ pub fn tally(workflow: &WorkflowResult) -> String {
 
 /// The clusters under their headings. Knock-ons show in the grid alone.
 pub fn sections(digest: &Digest) -> impl Iterator<Item = (&'static str, Vec<&OpenCause>)> {
-    let own = digest.clusters.iter().filter(|standing| standing.cluster.action != Action::Ignore);
+    let own = digest.clusters.iter().filter(|standing| standing.cluster.action() != Action::Ignore);
     let (blockers, others): (Vec<_>, Vec<_>) = own.partition(|standing| standing.blocks);
     let (waived, allowed) = others.into_iter().partition(|standing| standing.waived);
     let sections = [("Blockers", blockers), ("Waived", waived), ("Allowed to fail", allowed)];
@@ -99,7 +101,8 @@ pub fn sections(digest: &Digest) -> impl Iterator<Item = (&'static str, Vec<&Ope
 pub fn facts(digest: &Digest, standing: &OpenCause) -> String {
     let OpenCause { cluster, repos, since, age_days, .. } = standing;
     let age = usize::try_from(*age_days).ok().filter(|&days| days > 0).map(|days| counted(days, "day"));
-    let mut facts = vec![cluster.category.to_string(), counted(cluster.failures.len(), "job")];
+    let mut facts =
+        vec![cluster.lead(&digest.problems).lead().category.to_string(), counted(cluster.jobs.len(), "job")];
     facts.extend((digest.branches.len() > 1).then(|| format!("in {}", repos.join(", "))));
     facts.push(format!("since {} ({})", since.strftime("%Y-%m-%d"), age.as_deref().unwrap_or("under a day")));
     facts.push(cluster.fingerprint.to_string());
@@ -107,19 +110,19 @@ pub fn facts(digest: &Digest, standing: &OpenCause) -> String {
 }
 
 pub fn action(standing: &OpenCause) -> String {
-    if standing.waived { State::Waived.to_string() } else { standing.cluster.action.to_string() }
+    if standing.waived { State::Waived.to_string() } else { standing.cluster.action().to_string() }
 }
 
 /// The log's lines around the cause, each with its number and whether it is the cause.
 pub fn evidence(cluster: &Cluster, most: usize) -> Vec<(String, bool, &str)> {
-    let lines = cluster.failures.iter().take(1).flat_map(|failure| facts::shown(failure, Depth::Brief, most));
+    let lines = cluster.failures().take(1).flat_map(|failure| facts::shown(failure, Depth::Brief, most));
     lines.map(|line| (line.number.trim().to_owned(), line.is_cause, line.text)).collect()
 }
 
 /// Each of a cluster's problems with the fingerprint that a waiver names it by. A lone one is the cluster itself.
 fn problems(digest: &Digest, cluster: &Cluster) -> Vec<Linked> {
     let all = cluster.problems.iter().map(|index| (digest.waived_problems.contains(index), &digest.problems[*index]));
-    let mut own: Vec<_> = all.filter(|(_, problem)| problem.advice.action != Action::Ignore).collect();
+    let mut own: Vec<_> = all.filter(|(_, problem)| problem.ruling.action != Action::Ignore).collect();
     own.sort_by_key(|&(is_waived, _)| is_waived);
     let more = own.len().saturating_sub(PROBLEMS_SHOWN) as u64 + facts::unlisted(cluster);
     if own.len() == 1 && more == 0 {
@@ -136,25 +139,29 @@ fn problems(digest: &Digest, cluster: &Cluster) -> Vec<Linked> {
 /// Where it strikes, what to do and how it began, each under a short term.
 pub fn particulars(digest: &Digest, cluster: &Cluster) -> Vec<(&'static str, Vec<Linked>)> {
     let contrast = cluster.contrast.as_ref().map(|contrast| format!(" ({contrast})")).unwrap_or_default();
-    let log = cluster.failures.first().and_then(facts::log_url);
-    let issue = cluster.issue.iter().map(|issue| linked(issue.clone(), Some(issue.clone())));
+    let log = cluster.failures().next().and_then(facts::log_url);
+    let problem = cluster.lead(&digest.problems);
+    let issue = problem.lead().issue.iter().map(|issue| linked(issue.clone(), Some(issue.clone())));
     let mut particulars = vec![
-        (
-            "Test",
-            cluster.failures.iter().take(1).filter(|it| it.tests.len() == 1).map(|it| plain(&it.tests[0])).collect(),
-        ),
+        ("Test", cluster.failures().take(1).filter(|it| it.tests.len() == 1).map(|it| plain(&it.tests[0])).collect()),
         ("Jobs", vec![linked(facts::names(&cluster.names, str::to_owned) + &contrast, log)]),
         ("Problems", problems(digest, cluster)),
-        ("Next", [&cluster.advice].into_iter().filter(|advice| !advice.is_empty()).map(prose).collect()),
+        ("Next", [&problem.ruling.advice].into_iter().filter(|advice| !advice.is_empty()).map(prose).collect()),
         ("Issue", issue.collect()),
-        ("History", cluster.history.iter().flat_map(|found| history(cluster.origin, found)).collect()),
+        (
+            "History",
+            History::of_cluster(cluster, &digest.problems)
+                .iter()
+                .flat_map(|found| history(cluster.origin(), found))
+                .collect(),
+        ),
     ];
     particulars.retain(|(_, entries)| !entries.is_empty());
     particulars
 }
 
 /// Where the start of a standing failure is given, the last run before this one adds nothing to it.
-fn history(origin: Origin, found: &Provenance) -> Vec<Linked> {
+fn history(origin: Origin, found: &History) -> Vec<Linked> {
     let is_told = origin != Origin::Flaky && found.last_green.is_some();
     let summary = found.proof_url.clone().filter(|_| !is_told).map(|url| linked(found.summary.clone(), Some(url)));
     let first_red = found.first_red.as_ref().filter(|_| is_told);
@@ -177,6 +184,10 @@ pub fn waivers(digest: &Digest) -> Option<Table> {
                     counted(waiver.uncovered_problems as usize, "problem")
                 )
             }
+            WaiverStatus::Lapsed if !waiver.needed.is_empty() => {
+                "lapsed: it needs the problem's present message, as given with the blocker".to_owned()
+            }
+            WaiverStatus::Lapsed if waiver.cause.is_some() => "lapsed: its job could not be read whole".to_owned(),
             WaiverStatus::Lapsed => "lapsed: its cause is gone or has changed".to_owned(),
         };
         vec![plain(reason(waiver)), plain(&waiver.fingerprint), plain(status)]
@@ -186,19 +197,32 @@ pub fn waivers(digest: &Digest) -> Option<Table> {
 
 /// A waiver's reason, and what it covers that its author may not have seen.
 fn reason(waiver: &Waiver) -> String {
-    let change = |ChangedTest { test, message, first_message }: &ChangedTest| {
-        format!("{test} now fails with \"{message}\", and at first with \"{first_message}\"")
-    };
-    let mut parts = vec![waiver.reason.clone()];
-    parts.extend(waiver.changed_tests.iter().take(TESTS_NAMED).map(change));
-    let more = waiver.changed_tests.len().saturating_sub(TESTS_NAMED);
-    parts.extend((more > 0).then(|| format!("other values in {} too", counted(more, "more test"))));
-    let unlisted = waiver.unlisted_problems as usize;
-    parts.extend((unlisted > 0).then(|| format!("covers {} by count alone", counted(unlisted, "unlisted problem"))));
     let skipped = Some(&waiver.skipped_steps).filter(|steps| !steps.is_empty());
-    parts
-        .extend(skipped.map(|it| format!("steps that did not run: {}", facts::listed(it, TESTS_NAMED, str::to_owned))));
-    parts.join(" · ")
+    let skipped =
+        skipped.map(|it| format!(" · steps that did not run: {}", facts::listed(it, TESTS_NAMED, str::to_owned)));
+    waiver.reason.clone() + &skipped.unwrap_or_default()
+}
+
+/// What to paste into the config so that a blocker is waived, short of the reason and the date.
+pub fn stanzas(cause: &OpenCause) -> Vec<String> {
+    // JSON's escapes are TOML's too.
+    let stanza = |NeededWaiver { fingerprint, message }: &NeededWaiver| {
+        let message = escape::json(&serde_json::Value::from(message.as_str()).to_string());
+        [
+            "[[waiver]]".to_owned(),
+            format!("fingerprint = \"{fingerprint}\""),
+            format!("message = {message}"),
+            "reason = \"\"".to_owned(),
+            "expires = \"YYYY-MM-DD\"".to_owned(),
+        ]
+    };
+    let more = cause.needed_waivers.len().saturating_sub(PROBLEMS_SHOWN);
+    let more = (more > 0).then(|| format!("# And {more} more: see `needed_waivers` in --format json."));
+    cause.needed_waivers.iter().take(PROBLEMS_SHOWN).flat_map(stanza).chain(more).collect()
+}
+
+pub fn title<'a>(digest: &'a Digest, cause: &OpenCause) -> &'a str {
+    &cause.cluster.lead(&digest.problems).lead().title
 }
 
 pub fn deadlines(digest: &Digest) -> Option<Table> {

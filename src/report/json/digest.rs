@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::report::{ClusterJson, ProblemJson, WarningJson};
-use crate::model::{AnnotationGroup, Branch, Decision, Digest, Gap, OpenCause, Trends, Waiver};
+use crate::model::{AnnotationGroup, Branch, Decision, Digest, Gap, NeededWaiver, OpenCause, Trends, Waiver};
 
 #[derive(Serialize)]
 pub struct DigestJson<'a> {
@@ -27,6 +27,7 @@ struct OpenCauseJson<'a> {
     cluster: ClusterJson<'a>,
     blocks: bool,
     waived: bool,
+    needed_waivers: &'a [NeededWaiver],
     repos: &'a [String],
     since: Timestamp,
     age_days: i64,
@@ -45,6 +46,7 @@ impl<'a> DigestJson<'a> {
             cluster: ClusterJson::of(&cause.cluster, &digest.problems),
             blocks: cause.blocks,
             waived: cause.waived,
+            needed_waivers: &cause.needed_waivers,
             repos: &cause.repos,
             since: cause.since,
             age_days: cause.age_days,

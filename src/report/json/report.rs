@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 
-use crate::model::{
-    Action, Category, Cluster, Commit, Confidence, Counts, ExcerptLine, Failure, FlakeProof, Gap, Landmark, Origin,
-    Problem, ProblemKind, Provenance, Record, Report, TestName, Verdict, Warning, clipped, problems_of,
-};
+use crate::judge::identity::likeness::MESSAGE_CHARS;
 
-const MESSAGE_CHARS: usize = 400;
+use crate::model::{
+    Action, Category, Cluster, Confidence, Counts, ExcerptLine, Failure, Gap, Origin, Problem, ProblemKind, Report,
+    TestId, Verdict, Warning, clipped, problems_of,
+};
+use crate::report::history::History;
 
 #[derive(Serialize)]
 pub struct ReportJson<'a> {
@@ -52,30 +53,31 @@ pub(super) struct ClusterJson<'a> {
     names: &'a [String],
     contrast: Option<&'a str>,
     origin: Origin,
-    history: Option<HistoryJson<'a>>,
+    history: Option<History>,
     problems: Vec<&'a str>,
     failures: Vec<FailureJson<'a>>,
 }
 
 impl<'a> ClusterJson<'a> {
     pub(super) fn of(cluster: &'a Cluster, problems: &'a [Problem]) -> Self {
+        let (ruling, lead) = (&cluster.lead(problems).ruling, cluster.lead(problems).lead());
         Self {
             fingerprint: &cluster.fingerprint,
-            title: &cluster.title,
-            category: cluster.category,
-            action: cluster.action,
-            confidence: cluster.confidence,
-            pattern: cluster.pattern.as_deref(),
-            reason: &cluster.reason,
-            advice: &cluster.advice,
-            issue: cluster.issue.as_deref(),
+            title: &lead.title,
+            category: lead.category,
+            action: cluster.action(),
+            confidence: ruling.confidence,
+            pattern: lead.pattern.as_deref(),
+            reason: &lead.reason,
+            advice: &ruling.advice,
+            issue: lead.issue.as_deref(),
             shared: &cluster.shared,
             names: &cluster.names,
             contrast: cluster.contrast.as_deref(),
-            origin: cluster.origin,
-            history: cluster.history.as_ref().map(HistoryJson::of),
+            origin: cluster.origin(),
+            history: History::of_cluster(cluster, problems),
             problems: cluster.problems.iter().map(|&index| &**problems[index].fingerprint()).collect(),
-            failures: cluster.failures.iter().map(FailureJson::of).collect(),
+            failures: cluster.failures().map(FailureJson::of).collect(),
         }
     }
 }
@@ -93,7 +95,7 @@ pub(super) struct ProblemJson<'a> {
     confidence: Confidence,
     advice: &'a str,
     origin: Origin,
-    history: Option<HistoryJson<'a>>,
+    history: Option<History>,
     changed: Option<&'a str>,
     reproduce: Option<&'a str>,
     step: Option<&'a str>,
@@ -112,11 +114,11 @@ impl<'a> ProblemJson<'a> {
             message: clipped(&lead.failure.message, MESSAGE_CHARS),
             location: lead.failure.location.as_ref().map(ToString::to_string),
             category: lead.category,
-            action: problem.advice.action,
-            confidence: problem.advice.confidence,
-            advice: &problem.advice.text,
-            origin: problem.origin,
-            history: problem.history.as_ref().map(HistoryJson::of),
+            action: problem.ruling.action,
+            confidence: problem.ruling.confidence,
+            advice: &problem.ruling.advice,
+            origin: problem.ruling.origin,
+            history: History::of(problem),
             changed: problem.changed.as_deref(),
             reproduce: lead.reproduce.as_deref(),
             step: lead.failure.step.as_deref(),
@@ -135,7 +137,7 @@ struct FailureJson<'a> {
     line: Option<u64>,
     message: &'a str,
     excerpt: &'a [ExcerptLine],
-    tests: &'a [TestName],
+    tests: &'a [TestId],
     unlisted: u64,
     url: Option<&'a str>,
     command: Option<&'a str>,
@@ -157,47 +159,12 @@ impl<'a> FailureJson<'a> {
             message: &failure.message,
             excerpt: &failure.excerpt,
             tests: &failure.tests,
-            unlisted: failure.unlisted,
+            unlisted: failure.completeness.unlisted(),
             url: failure.url.as_deref(),
             command: failure.command.as_deref(),
             location: failure.location.as_ref().map(ToString::to_string),
             fix: failure.fix.as_deref(),
             diff: failure.diff.as_deref(),
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct HistoryJson<'a> {
-    summary: &'a str,
-    proof_url: Option<&'a str>,
-    came_back: bool,
-    details: &'a [String],
-    record: Option<Record>,
-    last_green: Option<&'a Landmark>,
-    first_red: Option<&'a Landmark>,
-    commits: &'a [Commit],
-    branches: &'a [String],
-    flake: Option<FlakeProof>,
-    outage_runs: Option<usize>,
-    days_standing: Option<i64>,
-}
-
-impl<'a> HistoryJson<'a> {
-    fn of(history: &'a Provenance) -> Self {
-        Self {
-            summary: &history.summary,
-            proof_url: history.proof_url.as_deref(),
-            came_back: history.came_back,
-            details: &history.details,
-            record: history.record,
-            last_green: history.last_green.as_ref(),
-            first_red: history.first_red.as_ref(),
-            commits: &history.commits,
-            branches: &history.branches,
-            flake: history.flake,
-            outage_runs: history.outage_runs,
-            days_standing: history.days_standing,
         }
     }
 }

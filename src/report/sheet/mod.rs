@@ -77,7 +77,7 @@ impl<'a> Sheet<'a> {
         let (repo, _) = run.url.as_deref()?.split_once("/actions/runs/")?;
         let path = redact::secrets(&place.path);
         let is_rooted = path.contains('/') || problem.changed.as_deref() == Some(&path);
-        let is_inside = !Location::is_absolute(&path) && !path.split('/').any(|part| part == "..");
+        let is_inside = !place.path.is_absolute() && !path.split('/').any(|part| part == "..");
         let path = path.replace('%', "%25").replace('#', "%23").replace('?', "%3F");
         let line = place.line.map(|line| format!("#L{line}")).unwrap_or_default();
         (is_rooted && is_inside).then(|| format!("{repo}/blob/{}/{path}{line}", run.head_sha))
@@ -110,9 +110,9 @@ pub fn list(items: impl ExactSizeIterator<Item = String>, limit: usize) -> Strin
 pub fn knock_ons<'a>(problems: impl Iterator<Item = &'a Problem>) -> Option<String> {
     let mut kinds = Vec::<(&str, Vec<_>)>::new();
     for problem in problems {
-        match kinds.iter_mut().find(|(advice, _)| *advice == problem.advice.text) {
+        match kinds.iter_mut().find(|(advice, _)| *advice == problem.ruling.advice) {
             Some((_, findings)) => findings.extend(&problem.findings),
-            None => kinds.push((&problem.advice.text, problem.findings.iter().collect())),
+            None => kinds.push((&problem.ruling.advice, problem.findings.iter().collect())),
         }
     }
     let all = || kinds.iter().flat_map(|(_, findings)| findings);

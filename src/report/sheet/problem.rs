@@ -6,6 +6,7 @@ use super::text::{block, code, command, marked_block, prose, words};
 use super::{Detail, Sheet};
 use crate::model::{Basis, Confidence, Failure, Problem};
 use crate::report::facts::{self, Depth};
+use crate::report::history::History;
 use crate::report::{escape, snippet};
 
 /// More log than this pushes the next step off the screen.
@@ -36,8 +37,8 @@ pub(super) fn in_full(sheet: &Sheet, problem: &Problem, number: usize, depth: De
         blocks.extend(excerpt(problem, depth));
     }
     let changed = problem.changed.as_deref().map(|file| format!("{}, which this pull request changes", code(file)));
-    let is_guess = problem.advice.confidence == Confidence::Low && lead.basis == Basis::Cause;
-    let why = format!("{} ({} confidence)", prose(lead.reason.trim_end_matches('.')), problem.advice.confidence);
+    let is_guess = problem.ruling.confidence == Confidence::Low && lead.basis == Basis::Cause;
+    let why = format!("{} ({} confidence)", prose(lead.reason.trim_end_matches('.')), problem.ruling.confidence);
     let facts = [
         ("Next", said.once(advice(problem).filter(|_| lead.failure.fix.is_none()))),
         ("Points at", changed),
@@ -65,7 +66,7 @@ pub(super) fn in_a_line(sheet: &Sheet, problem: &Problem, detail: Detail, said: 
         Some(words(&title)),
         (says_more && !message.is_empty()).then(|| prose(message)),
         said.once(advice(problem)).filter(|_| detail.links),
-        said.once(history(problem)).filter(|_| problem.is_excused()),
+        said.once(history(problem)).filter(|_| problem.is_inherited()),
         lead.reproduce.as_deref().filter(|_| detail.links).map(command),
         log_link(&lead.failure).filter(|_| detail.links),
     ];
@@ -101,13 +102,13 @@ fn fault(fault: &Failure) -> impl Iterator<Item = String> {
 
 fn advice(problem: &Problem) -> Option<String> {
     let issue = problem.lead().issue.as_deref().and_then(escape::url).map(|url| format!(" [Known issue]({url})"));
-    Some(prose(&problem.advice.text) + &issue.unwrap_or_default()).filter(|advice| !advice.is_empty())
+    Some(prose(&problem.ruling.advice) + &issue.unwrap_or_default()).filter(|advice| !advice.is_empty())
 }
 
 /// For a problem that is not new, also when it began and what changed then.
 fn history(problem: &Problem) -> Option<String> {
-    let history = problem.history.as_ref().filter(|history| !history.summary.is_empty())?;
-    let story = history.details.iter().filter(|_| problem.is_excused());
+    let history = History::of(problem).filter(|history| !history.summary.is_empty())?;
+    let story = history.details.iter().filter(|_| problem.is_inherited());
     let sentences: Vec<_> = [&history.summary].into_iter().chain(story).map(|sentence| prose(sentence)).collect();
     let proof = history.proof_url.as_deref().and_then(escape::url).map(|url| format!(" · [See that run]({url})"));
     Some(sentences.join(" ") + &proof.unwrap_or_default())

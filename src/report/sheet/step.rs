@@ -82,8 +82,10 @@ fn whereabouts(step: &FailedStep) -> String {
 
 fn unlisted(step: &FailedStep) -> Option<String> {
     let failures = step.first().findings.iter().map(|finding| &finding.failure);
-    let most = failures.filter(|failure| failure.unlisted > 0).max_by_key(|failure| failure.unlisted)?;
-    let (job, count) = (job_link(most), most.unlisted);
+    let most = failures
+        .filter(|failure| failure.completeness.unlisted() > 0)
+        .max_by_key(|failure| failure.completeness.unlisted())?;
+    let (job, count) = (job_link(most), most.completeness.unlisted());
     Some(format!("**Not listed:** {job} has {count} more, which only its log shows. Any of them may be new."))
 }
 

@@ -112,4 +112,9 @@ impl Canvas {
             self.line(&format!("{}{address}", " ".repeat(self.screen.width.saturating_sub(address.len()).min(3))));
         }
     }
+
+    /// For text that is to be pasted.
+    pub fn unwrapped(&mut self, text: &str) {
+        self.line(&escape::terminal(text));
+    }
 }

@@ -35,7 +35,7 @@ pub fn render(report: &Report, screen: Screen) -> String {
         // Jobs of two clusters may share a problem. It is shown under the one that it heads, or else the first.
         let own = cluster.problems.iter().filter(|&&index| seen.insert(index) || index == cluster.problems[0]);
         let problems: Vec<_> = own.map(|&index| &report.problems[index]).collect();
-        is_shortened |= cluster.failures.len() > 1 || problems.len() > room.in_detail.max(1);
+        is_shortened |= cluster.jobs.len() > 1 || problems.len() > room.in_detail.max(1);
         canvas.blank();
         section::draw(&mut canvas, cluster, &problems, number, room);
     }

@@ -6,6 +6,7 @@ use unicode_width::UnicodeWidthStr;
 use super::canvas::{BOLD, Canvas, DIM, PLAIN, clip, style_of};
 use super::room::Room;
 use crate::model::{Action, Confidence, Failure, Origin, Problem};
+use crate::report::history::History;
 use crate::report::outline::Row;
 use crate::report::{Screen, facts, snippet};
 
@@ -30,7 +31,7 @@ pub fn evidence(canvas: &mut Canvas, problem: &Problem, room: Room) {
     for line in facts::shown(&lead.failure, room.depth, room.excerpt_lines) {
         let label = format!("{INDENT}{} {}  ", if line.is_cause { '>' } else { ' ' }, line.number);
         if line.is_cause {
-            let style = style_of(problem.advice.action);
+            let style = style_of(problem.ruling.action);
             canvas.hang((style, &label), BOLD, line.text, width, room.depth.limit(CAUSE_LINES));
         } else if room.is_full() {
             canvas.hang((DIM, &label), PLAIN, line.text, width, usize::MAX);
@@ -46,8 +47,8 @@ pub fn evidence(canvas: &mut Canvas, problem: &Problem, room: Room) {
     });
     fact(canvas, "At", at, room);
     fact(canvas, "Test", lead.test.as_ref().filter(|_| lead.reproduce.is_none()).map(ToString::to_string), room);
-    let confidence = problem.advice.confidence;
-    let is_in_doubt = confidence == Confidence::Low || lead.doubt.is_some();
+    let confidence = problem.ruling.confidence;
+    let is_in_doubt = confidence == Confidence::Low || lead.nature.doubt().is_some();
     let why = format!("{} ({confidence} confidence)", lead.reason.trim_end_matches('.'));
     fact(canvas, "Why", (is_in_doubt || room.is_full()).then_some(why), room);
 }
@@ -55,17 +56,17 @@ pub fn evidence(canvas: &mut Canvas, problem: &Problem, room: Room) {
 /// What to do, the command that shows it, and what other runs say of it.
 pub fn next_steps(canvas: &mut Canvas, problem: &Problem, room: Room) {
     let lead = problem.lead();
-    fact(canvas, "Next", Some(problem.advice.text.clone()), room);
+    fact(canvas, "Next", Some(problem.ruling.advice.clone()), room);
     match &lead.reproduce {
         Some(command) => canvas.hang((DIM, &margin("Run")), PLAIN, command, canvas.screen.width, usize::MAX),
         None if facts::is_named_by_command(&lead.failure) && !room.is_full() => {}
         None => fact(canvas, "Ran", lead.failure.command.as_ref().map(|script| script.replace('\n', "; ")), room),
     }
-    if let Some(history) = problem.history.as_ref().filter(|_| problem.is_excused() || !room.is_tight()) {
+    if let Some(history) = History::of(problem).filter(|_| problem.is_inherited() || !room.is_tight()) {
         let details = history.details.iter().take(room.depth.limit(HISTORY_SENTENCES));
         let sentences = [&history.summary].into_iter().chain(details).filter(|text| !text.is_empty());
         fact(canvas, "Seen", Some(sentences.cloned().collect::<Vec<_>>().join(" ")), room);
-        let proof = history.proof_url.iter().filter(|_| problem.is_excused() || room.is_full());
+        let proof = history.proof_url.iter().filter(|_| problem.is_inherited() || room.is_full());
         proof.for_each(|url| canvas.link(&margin("Proof"), url));
     }
     lead.issue.iter().for_each(|url| canvas.link(&margin("Issue"), url));

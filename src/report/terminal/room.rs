@@ -17,8 +17,8 @@ impl Room {
     pub const ALL: Self = Self { depth: Depth::Full, in_detail: usize::MAX, excerpt_lines: 0, rows: usize::MAX };
 
     pub fn for_each_cause(report: &Report) -> Self {
-        let causes = report.clusters.iter().filter(|cluster| cluster.action != Action::Ignore).count();
-        let problems = report.problems.iter().filter(|problem| problem.advice.action != Action::Ignore).count();
+        let causes = report.clusters.iter().filter(|cluster| cluster.action() != Action::Ignore).count();
+        let problems = report.problems.iter().filter(|problem| problem.ruling.action != Action::Ignore).count();
         let (in_detail, excerpt_lines, rows) = match (causes, problems) {
             (_, 0 | 1) => (1, 14, 0),
             (_, 2 | 3) => (3, 6, 0),

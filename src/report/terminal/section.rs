@@ -17,13 +17,13 @@ const MAX_STEPS: usize = 3;
 pub fn draw(canvas: &mut Canvas, cluster: &Cluster, problems: &[&Problem], number: usize, room: Room) {
     let is_shown = |problem: &&Problem| room.is_full() || problem.lead().basis != Basis::Aftermath;
     let problems: Vec<&Problem> = problems.iter().copied().filter(is_shown).collect();
-    let Some(lead) = cluster.failures.first().filter(|_| !problems.is_empty()) else { return };
+    let Some(lead) = cluster.failures().next().filter(|_| !problems.is_empty()) else { return };
     let mut section = Section { canvas, cluster, lead, problems: &problems, room };
     section.heading(number);
     if cluster.is_workflow_fault() {
         section.faults();
-    } else if cluster.basis.is_knock_on() && !room.is_full() {
-        section.canvas.prose((PLAIN, INDENT), PLAIN, &cluster.advice);
+    } else if problems[0].lead().basis.is_knock_on() && !room.is_full() {
+        section.canvas.prose((PLAIN, INDENT), PLAIN, &problems[0].ruling.advice);
     } else {
         section.problems();
         section.whereabouts();
@@ -43,7 +43,7 @@ struct Section<'a> {
 
 impl Section<'_> {
     fn heading(&mut self, number: usize) {
-        let label = format!("{number}. {}  ", self.cluster.action.to_string().to_uppercase());
+        let label = format!("{number}. {}  ", self.cluster.action().to_string().to_uppercase());
         let mut steps = Vec::new();
         for step in self.problems.iter().filter_map(|problem| problem.lead().failure.step.as_deref()) {
             steps.extend((!steps.contains(&step)).then_some(step));
@@ -53,18 +53,18 @@ impl Section<'_> {
         let parts = [
             Some(facts::names(&self.cluster.names, str::to_owned)),
             (!steps.is_empty()).then_some(named),
-            problem::origin_tag(self.cluster.origin).map(str::to_owned),
+            problem::origin_tag(self.cluster.origin()).map(str::to_owned),
         ];
         let text = parts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
         let (width, lines) = (self.canvas.screen.width, self.room.depth.limit(HEADING_LINES));
-        self.canvas.hang((style_of(self.cluster.action), &label), BOLD, &text, width, lines);
+        self.canvas.hang((style_of(self.cluster.action()), &label), BOLD, &text, width, lines);
     }
 
     fn faults(&mut self) {
-        for fault in self.cluster.failures.iter().take(self.room.depth.limit(MAX_FAULTS)) {
-            problem::fault(self.canvas, fault, self.cluster.action, self.room);
+        for fault in self.cluster.failures().take(self.room.depth.limit(MAX_FAULTS)) {
+            problem::fault(self.canvas, fault, self.cluster.action(), self.room);
         }
-        fact(self.canvas, "Why", Some(self.cluster.reason.clone()), self.room);
+        fact(self.canvas, "Why", Some(self.problems[0].lead().reason.clone()), self.room);
         fact(self.canvas, "Id", self.room.is_full().then(|| self.cluster.fingerprint.to_string()), self.room);
         self.lead.url.iter().for_each(|url| self.canvas.link(&margin("Run"), url));
     }
@@ -126,7 +126,7 @@ impl Section<'_> {
     }
 
     fn jobs(&mut self) {
-        let (failures, width) = (&self.cluster.failures, self.canvas.screen.width);
+        let (failures, width) = (self.cluster.failures().collect::<Vec<_>>(), self.canvas.screen.width);
         self.canvas.blank();
         let noun = if self.cluster.is_workflow_fault() { "place" } else { "job" };
         let heading = format!("{}, with what differs from the first", counted(failures.len(), noun));
@@ -144,11 +144,13 @@ impl Section<'_> {
 
 /// How a problem differs from what its cluster's heading says: ` [retry, flaky]`.
 fn notes(problem: &Problem, cluster: &Cluster) -> String {
-    let jobs: BTreeSet<usize> = cluster.failures.iter().map(|failure| failure.job_index).collect();
+    let jobs: BTreeSet<usize> = cluster.failures().map(|failure| failure.job_index).collect();
     let own_jobs = || problem.contrast.clone().unwrap_or_else(|| facts::names(&problem.names, str::to_owned));
     let notes = [
-        (problem.advice.action != cluster.action).then(|| problem.advice.action.to_string()),
-        problem::origin_tag(problem.origin).filter(|_| problem.origin != cluster.origin).map(str::to_owned),
+        (problem.ruling.action != cluster.action()).then(|| problem.ruling.action.to_string()),
+        problem::origin_tag(problem.ruling.origin)
+            .filter(|_| problem.ruling.origin != cluster.origin())
+            .map(str::to_owned),
         (problem.job_indices() != jobs).then(|| format!("in {}", own_jobs())),
     ];
     let notes: Vec<_> = notes.into_iter().flatten().collect();

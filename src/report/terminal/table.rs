@@ -23,9 +23,9 @@ pub fn draw(canvas: &mut Canvas, report: &Report) {
         let place = cluster.contrast.clone().unwrap_or_else(|| facts::names(&cluster.names, str::to_owned));
         table.add_row([
             (index + 1).to_string(),
-            cluster.action.to_string().to_uppercase(),
-            cluster.failures.len().to_string(),
-            cluster.category.to_string(),
+            cluster.action().to_string().to_uppercase(),
+            cluster.jobs.len().to_string(),
+            cluster.lead(&report.problems).lead().category.to_string(),
             cause(cluster, report, width),
             clip(&place, width / 3),
         ]);
@@ -42,7 +42,7 @@ pub fn draw(canvas: &mut Canvas, report: &Report) {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
-    let mut actions = shown.iter().map(|cluster| cluster.action);
+    let mut actions = shown.iter().map(|cluster| cluster.action());
     for (index, line) in table.lines().enumerate() {
         let line = clip(line.trim_end(), width);
         // Only a row's first line has its number.

@@ -1,0 +1,114 @@
+//! Matches the config's waivers to the problems that stand, by what each says alone.
+
+use std::collections::BTreeSet;
+
+use jiff::civil::Date;
+
+use crate::config;
+use crate::judge::JudgedRun;
+use crate::judge::identity::likeness::{self, MESSAGE_CHARS};
+use crate::model::*;
+use crate::redact;
+
+#[derive(Clone, Copy, Default)]
+pub struct Waivers<'a> {
+    pub list: &'a [config::Waiver],
+    pub today: Date,
+}
+
+impl Waivers<'_> {
+    pub fn covers(&self, finding: &Finding) -> bool {
+        self.list.iter().any(|waiver| self.today <= waiver.expires && names(waiver, finding))
+    }
+
+    /// The problems of a job that no waiver covers.
+    fn uncovered<'p>(&self, job: &JobRuling, problems: &'p [Problem]) -> Vec<&'p Finding> {
+        findings_of(job, problems).filter(|it| it.basis != Basis::Aftermath && !self.covers(it)).collect()
+    }
+
+    /// The waivers that some jobs lack, each once. No waiver helps a job that was not read whole.
+    pub fn needed<'j>(&self, jobs: impl Iterator<Item = &'j JobRuling>, problems: &[Problem]) -> Vec<NeededWaiver> {
+        let mut needed = Vec::<NeededWaiver>::new();
+        let whole = jobs.filter(|job| job.failure.completeness == Completeness::Whole);
+        for finding in whole.flat_map(|job| self.uncovered(job, problems)) {
+            let (fingerprint, message) = (finding.fingerprint.to_string(), message_of(finding));
+            if !needed.iter().any(|it| it.fingerprint == fingerprint && likeness::is_like(&message, [&*it.message])) {
+                needed.push(NeededWaiver { fingerprint, message });
+            }
+        }
+        needed
+    }
+
+    /// A waiver as the digest shows it. It has lapsed if a job with its fingerprint is not waived.
+    pub fn status(&self, waiver: &config::Waiver, report: &Report, runs: &[JudgedRun]) -> Waiver {
+        let problems = &report.problems;
+        let named = |job| findings_of(job, problems).find(|finding| *finding.fingerprint == *waiver.fingerprint);
+        let jobs = report.clusters.iter().flat_map(|cluster| &cluster.jobs);
+        let (jobs, named): (Vec<&JobRuling>, Vec<&Finding>) = jobs.filter_map(|job| Some((job, named(job)?))).unzip();
+        let status = match () {
+            () if self.today > waiver.expires => WaiverStatus::Expired,
+            () if named.iter().any(|it| names(waiver, it)) && jobs.iter().all(|job| job.is_waived) => {
+                WaiverStatus::Active
+            }
+            () => WaiverStatus::Lapsed,
+        };
+        let with_status = |wanted| jobs.iter().copied().filter(move |_| status == wanted);
+        let lapsed = || with_status(WaiverStatus::Lapsed);
+        let (changed, others): (Vec<&Finding>, Vec<&Finding>) = lapsed()
+            .flat_map(|job| self.uncovered(job, problems))
+            .partition(|it| *it.fingerprint == *waiver.fingerprint);
+        let tests: BTreeSet<String> = others.iter().filter_map(|it| Some(it.test.as_ref()?.to_string())).collect();
+        let unlisted = lapsed().map(|job| job.failure.completeness.unlisted()).max().unwrap_or(0);
+        let change = |finding: &&Finding| {
+            let (test, first_message) = (finding.test.as_ref()?.to_string(), waiver.message.clone()?);
+            Some(ChangedTest { test, first_message, message: message_of(finding) })
+        };
+        let skipped: BTreeSet<String> =
+            with_status(WaiverStatus::Active).flat_map(|job| skipped_steps(&job.failure, runs)).collect();
+        Waiver {
+            fingerprint: waiver.fingerprint.clone(),
+            reason: waiver.reason.clone(),
+            expires: waiver.expires,
+            status,
+            cause: named.first().map(|finding| finding.title.clone()),
+            uncovered_problems: others.iter().map(|it| &it.fingerprint).collect::<BTreeSet<_>>().len() as u64
+                + unlisted,
+            uncovered_tests: tests.into_iter().collect(),
+            unlisted_problems: 0,
+            changed_tests: changed.first().and_then(change).into_iter().collect(),
+            skipped_steps: skipped.into_iter().collect(),
+            needed: self.needed(lapsed(), problems),
+        }
+    }
+}
+
+fn names(waiver: &config::Waiver, finding: &Finding) -> bool {
+    *finding.fingerprint == *waiver.fingerprint
+        && match &waiver.message {
+            Some(message) => {
+                !finding.has_telling_values() || likeness::is_like(&message_of(finding), [message.as_str()])
+            }
+            None => {
+                !finding.has_telling_values() || !likeness::may_differ(&finding.failure.message, &finding.signature)
+            }
+        }
+}
+
+/// As the JSON gives it.
+fn message_of(finding: &Finding) -> String {
+    clipped(&finding.failure.message, MESSAGE_CHARS)
+}
+
+fn findings_of<'p>(job: &JobRuling, problems: &'p [Problem]) -> impl Iterator<Item = &'p Finding> {
+    let (index, findings) =
+        (job.failure.job_index, job.problems.clone().into_iter().flat_map(|it| &problems[it].findings));
+    findings.filter(move |finding| finding.failure.job_index == index)
+}
+
+/// An action's clean-up step is none of the job's work.
+fn skipped_steps(failure: &Failure, runs: &[JudgedRun]) -> impl Iterator<Item = String> {
+    let job = runs.iter().flat_map(|run| &run.jobs).find(|job| failure.is_of(job));
+    let later = job.into_iter().flat_map(|job| &job.steps).skip_while(|step| !step.conclusion.is_red());
+    let skipped = later.filter(|step| step.conclusion == Conclusion::Skipped && !step.name.starts_with("Post "));
+    skipped.map(|step| redact::secrets(&step.name).into_owned())
+}

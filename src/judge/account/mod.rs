@@ -1,0 +1,165 @@
+//! An excuse must account for the whole failure. Each alarming line of each failed step must belong to an excused
+//! problem, or be in a log that it is compared with. What is left over is a problem of its own.
+
+mod alarm;
+
+use std::collections::HashSet;
+
+use self::alarm::Owners;
+use super::collect::{self, Lines, Passage};
+use super::identity::{self, likeness};
+use super::steps::{FailedStep, RankedStep, find};
+use super::{Context, JudgedJob, diagnose};
+use crate::log::{Evidence, Line, Step};
+use crate::model::{Basis, Category, Confidence, Failure, Finding, Job, Nature, counted};
+use crate::patterns::Catalogue;
+
+/// Lines that are left over within this many of each other are one problem.
+const ONE_PASSAGE: u64 = 4;
+/// The last of them takes all the remaining lines.
+const MOST_PER_STEP: usize = 3;
+/// The share of a run's tests that another must run to be like it. A change may delete a few.
+const LEAST_SHARE_OF_TESTS: f64 = 0.9;
+
+/// The logs that a job's is compared with.
+pub struct Comparison<'a> {
+    /// Failures that prove the excuse of every one of the job's problems. Beside those even a faint alarm stands out, and
+    /// a problem's own lines must be alike too.
+    pub is_proven_by_failures: bool,
+    /// Logs whose lines need no explaining. They are taken only while something is left over.
+    pub logs: Box<dyn Iterator<Item = Evidence> + 'a>,
+    /// Earlier failures of the same job, of which it must have run about as many tests.
+    pub same_job: Vec<Evidence>,
+}
+
+impl Default for Comparison<'_> {
+    fn default() -> Self {
+        Self { is_proven_by_failures: false, logs: Box::new(std::iter::empty()), same_job: Vec::new() }
+    }
+}
+
+/// What the job's problems and the other logs do not account for.
+pub fn leftovers(job: &Job, judged: &JudgedJob, comparison: Comparison, context: Context) -> Vec<Finding> {
+    let Some(evidence) = &job.evidence else { return Vec::new() };
+    let mut failed = find::failed_steps(job, evidence, context.catalogue);
+    failed.retain(|&step| counts(step, &judged.findings));
+    let whole: Vec<Step> = failed.iter().map(|it| with_all_lines(it.step)).collect();
+    let rank = |(failed, step)| RankedStep::of(job, evidence, FailedStep { step, ..failed }, context);
+    let steps: Vec<RankedStep> = failed.iter().copied().zip(&whole).map(rank).collect();
+    let open_in = |step| match comparison.is_proven_by_failures {
+        true => alarm::beside_failure(step),
+        false => Owners::of(step, &judged.findings).unexplained(),
+    };
+    let mut open: Vec<Vec<usize>> = steps.iter().map(open_in).collect();
+    let mut logs = comparison.logs;
+    while open.iter().any(|open| !open.is_empty())
+        && let Some(log) = logs.next()
+    {
+        strike(&mut open, &steps, &log);
+    }
+    let of_lines =
+        steps.iter().zip(&open).flat_map(|(step, open)| findings(step, open, comparison.is_proven_by_failures));
+    let of_counts = steps.iter().filter_map(|step| fewer_tests(step, &comparison.same_job, context.catalogue));
+    numbered_after(&judged.findings, of_lines.chain(of_counts).collect())
+}
+
+/// The tests and diagnostics that had failed in a job by the time that it was cancelled.
+pub fn before_cancellation(job: &Job, judged: &JudgedJob, context: Context) -> Vec<Finding> {
+    let Some(evidence) = &job.evidence else { return Vec::new() };
+    let of_step = |failed| {
+        let step = RankedStep::of(job, evidence, failed, context);
+        collect::passages(&step, false)
+            .iter()
+            .map(|passage| diagnose::passage(&step, passage, false))
+            .collect::<Vec<_>>()
+    };
+    let found = find::failed_steps(job, evidence, context.catalogue).into_iter().flat_map(of_step);
+    let is_new = |it: &Finding| judged.findings.iter().all(|known| known.failure.line != it.failure.line);
+    numbered_after(&judged.findings, found.filter(|it| !it.is_transient() && is_new(it)).collect())
+}
+
+fn numbered_after(listed: &[Finding], mut findings: Vec<Finding>) -> Vec<Finding> {
+    identity::fingerprint_beside(&mut findings, listed);
+    (listed.len()..).zip(&mut findings).for_each(|(rank, it)| (it.rank, it.is_leftover) = (rank, true));
+    findings
+}
+
+/// Whether the step failed by itself.
+fn counts(step: FailedStep, findings: &[Finding]) -> bool {
+    let mut own = findings.iter().filter(|it| it.failure.line.is_some_and(|line| step.spans(line))).peekable();
+    if own.peek().is_some() { own.any(|it| it.basis != Basis::Aftermath) } else { step.is_certain() }
+}
+
+/// The step as if the ranker had been given every line that was kept.
+fn with_all_lines(step: &Step) -> Step {
+    let mut lines: Vec<Line> = step.kept_lines().cloned().collect();
+    lines.sort_by_key(|line| line.ordinal);
+    lines.dedup_by_key(|line| line.ordinal);
+    Step { lines, spare_lines: Vec::new(), ..step.clone() }
+}
+
+/// Takes out of `open` the lines that the other log has too.
+fn strike(open: &mut [Vec<usize>], steps: &[RankedStep], log: &Evidence) {
+    let texts: HashSet<&str> = log.steps.iter().flat_map(Step::kept_lines).map(|line| line.text.as_str()).collect();
+    let mut retain = |is_new: &dyn Fn(&str) -> bool| {
+        steps.iter().zip(&mut *open).for_each(|(step, open)| open.retain(|&at| is_new(&step.lines()[at].line.text)));
+        open.iter().any(|open| !open.is_empty())
+    };
+    if retain(&|text| !texts.contains(text)) {
+        let forms: HashSet<String> = texts.iter().map(|text| likeness::form(text)).collect();
+        retain(&|text| !forms.contains(&likeness::form(text)));
+    }
+}
+
+fn findings(step: &RankedStep, open: &[usize], is_new: bool) -> Vec<Finding> {
+    let lines = step.lines();
+    let is_near = |&a: &usize, &b: &usize| lines[b].line.ordinal - lines[a].line.ordinal <= ONE_PASSAGE;
+    let best_of =
+        |own: &[usize]| own.iter().copied().rev().max_by(|&a, &b| lines[a].score().total_cmp(&lines[b].score()));
+    let mut passages: Vec<Vec<usize>> = open.chunk_by(is_near).map(Vec::from).collect();
+    let score = |own: &[usize]| best_of(own).map_or(0.0, |best| lines[best].score());
+    passages.sort_by(|a, b| score(b).total_cmp(&score(a)));
+    let mut rest = passages.split_off(passages.len().min(MOST_PER_STEP - 1)).concat();
+    rest.sort_unstable();
+    passages.push(rest);
+    let finding = |own: Vec<usize>| {
+        let best = best_of(&own)?;
+        let others = own.iter().map(|&index| lines[index].message);
+        let message = likeness::message(lines[best].message, others);
+        let excerpt = diagnose::excerpt::of_lines(lines, &own, best);
+        let found = diagnose::passage(step, &Passage::Lines(Lines { best, cause: best, test: None, own }), false);
+        // Without a log to show that it is new, an error that no pattern knows may be harmless.
+        let is_fault = lines[best].cause().is_some() || is_new && lines[best].is_diagnostic();
+        Some(Finding {
+            nature: if is_fault && found.nature == Nature::Lasting { Nature::Lasting } else { Nature::Open },
+            confidence: Confidence::Medium,
+            reason: "None of the job's other problems accounts for these lines.".to_owned(),
+            failure: Failure { message, excerpt, ..found.failure },
+            ..found
+        })
+    };
+    passages.into_iter().filter_map(finding).collect()
+}
+
+/// A change that keeps tests from running hides whatever they would find.
+fn fewer_tests(step: &RankedStep, earlier: &[Evidence], catalogue: &Catalogue) -> Option<Finding> {
+    let namesakes =
+        earlier.iter().flat_map(|log| &log.steps).filter(|it| it.is_marked() && it.heading == step.failed.step.heading);
+    let before = namesakes.filter_map(|it| catalogue.tests_run(it)).max()?;
+    let now =
+        catalogue.tests_run(step.failed.step).filter(|&now| (now as f64) < LEAST_SHARE_OF_TESTS * before as f64)?;
+    let message = format!("Only {} ran, where {before} did before", counted(now as usize, "test"));
+    let excerpt = diagnose::excerpt::closing(&step.ranking);
+    let line = step.lines().iter().rfind(|line| line.has(super::rank::Signal::Count)).map(|it| it.line.number);
+    Some(Finding {
+        title: message.clone(),
+        category: Category::Test,
+        confidence: Confidence::Medium,
+        basis: Basis::Cause,
+        reason: "The runner counts fewer tests than in the failure that this one is compared with.".to_owned(),
+        advice: "Check that the other tests are meant to be skipped or gone.".to_owned(),
+        signature: "fewer tests ran".to_owned(),
+        failure: Failure { message, excerpt, ..step.failure_at(line) },
+        ..Finding::default()
+    })
+}

@@ -1,0 +1,93 @@
+//! Tells whom a failed request was for: a host on the internet, or something that the job itself runs.
+
+use crate::judge::rank::Candidate;
+use crate::patterns::words::{
+    HOST_OPENINGS, LISTENING, MADE_UP_HOSTS, OWN_ADDRESSES, PRIVATE_DOMAINS, PROBING, STARTING,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Peer {
+    Outside,
+    Own,
+}
+
+/// The peer that the line names, or failing that the nearest line before it, or the step's script. A request that
+/// names none is the job's own if the step started a service.
+pub fn peer_near(cause: &Candidate, candidates: &[Candidate], script: &[&str]) -> Option<Peer> {
+    const REACH: usize = 60;
+    const REACH_AFTER: usize = 3;
+    let upto = candidates.partition_point(|other| other.line.ordinal <= cause.line.ordinal);
+    let lines = candidates[..upto].iter().rev().take(REACH).map(|other| other.line.text.as_str());
+    let in_script = || {
+        let peers = || script.iter().filter_map(|line| peer_in(line));
+        peers().find(|&peer| peer == Peer::Outside).or_else(|| peers().next())
+    };
+    let is_own_by_context = || {
+        let mut after = candidates[upto..].iter().take(REACH_AFTER).map(|other| other.line.text.as_str());
+        after.find_map(peer_in) == Some(Peer::Own) || lines.clone().chain(script.iter().copied()).any(starts_service)
+    };
+    lines.clone().find_map(peer_in).or_else(in_script).or_else(|| is_own_by_context().then_some(Peer::Own))
+}
+
+fn starts_service(text: &str) -> bool {
+    LISTENING.is_in(text)
+        || text.contains(" on port ") && STARTING.is_in(text)
+        || text.contains("compose up") && PROBING.is_in(text)
+}
+
+/// The first host that the line names, in lower case.
+pub fn named_in(text: &str) -> Option<String> {
+    hosts(text)
+        .find(|host| host.trim_end_matches('.').contains('.'))
+        .map(|it| it.trim_end_matches('.').to_ascii_lowercase())
+}
+
+pub fn peer_in(text: &str) -> Option<Peer> {
+    if hosts(text).any(is_public) {
+        return Some(Peer::Outside);
+    }
+    let is_service = |host: &str| !host.is_empty() && !host.contains('.');
+    let names_service = text.split("http://").skip(1).map(host_at).any(is_service);
+    // Port 53 is the machine's DNS resolver.
+    let is_own = (names_service || OWN_ADDRESSES.is_in(text)) && !text.contains(":53:");
+    is_own.then_some(Peer::Own)
+}
+
+/// The hosts that a line names, in a URL or in the words of a common client.
+fn hosts(text: &str) -> impl Iterator<Item = &str> {
+    HOST_OPENINGS.list.iter().flat_map(|opening| text.split(opening).skip(1)).map(host_at)
+}
+
+fn host_at(text: &str) -> &str {
+    let authority = text.split(['/', ' ']).next().unwrap_or_default();
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    host.split(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '-').next().unwrap_or_default()
+}
+
+/// A name on the internet, as opposed to a service container or a name that tests make up.
+fn is_public(host: &str) -> bool {
+    let Some((name, ending)) = host.rsplit_once('.') else { return false };
+    ending.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && !ending.is_empty()
+        && !PRIVATE_DOMAINS.has(ending)
+        && !MADE_UP_HOSTS.has(name.rsplit('.').next().unwrap_or(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_names_its_peer() {
+        for (line, peer) in [
+            ("GET https://ci:***@packages.larkspur.io/a failed", Some(Peer::Outside)),
+            ("lookup larkspur.io on 127.0.0.53:53: server misbehaving", Some(Peer::Outside)),
+            ("curl http://api:8080/orders", Some(Peer::Own)),
+            ("connect ECONNREFUSED 127.0.0.1:5432", Some(Peer::Own)),
+            ("GET https://api.example.com/a failed", None),
+            ("curl http://$MIRROR/a.tgz", None),
+        ] {
+            assert_eq!(peer_in(line), peer, "{line}");
+        }
+    }
+}

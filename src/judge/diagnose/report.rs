@@ -1,0 +1,153 @@
+//! Diagnoses a failed test or a diagnostic from all the lines of its report.
+
+use super::{TITLE_CHARS, category, doubt, excerpt, host, outside_fault, place, reproduce};
+use crate::judge::collect::repeats;
+use crate::judge::identity::likeness;
+use crate::judge::rank::{Candidate, Signal, chain};
+use crate::judge::steps::RankedStep;
+use crate::log::Line;
+use crate::model::{Basis, Category, Confidence, Doubt, Failure, Finding, Nature, ProblemKind, clipped};
+use crate::patterns::Site;
+use crate::patterns::layout::Item;
+
+pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
+    let lines = own_lines(step, item);
+    let lines: Vec<&Candidate> = lines.iter().collect();
+    let has_reason = !item.message.is_empty();
+    let message = if has_reason { &item.message } else { item.line.text.trim() };
+    let outside = outside_fault(&lines, message, item.test.is_some());
+    // The step's best line is the one that a reader is led to, if the report has it.
+    let best = step.best().map(|best| step.lines()[best].line.number).filter(|&it| is_first && item.has_line(it));
+    let line = outside.map(|line| line.line.number).or(best).unwrap_or(item.line.number);
+    let category = match item.layout.category() {
+        Category::Build => category::of_compiler(step, item.line.number),
+        category => category,
+    };
+    let finding = Finding {
+        kind: item.layout.kind,
+        title: clipped(&title(item, message), TITLE_CHARS),
+        category,
+        nature: Nature::usual(category),
+        confidence: if has_reason { Confidence::High } else { Confidence::Medium },
+        basis: Basis::Cause,
+        reason: format!("The report of {} lists it.", item.layout.id.split('/').next().unwrap_or_default()),
+        signature: item.message.clone(),
+        reproduce: item.command().map(|command| reproduce::in_step(step, &command)),
+        test: item.test.clone(),
+        package: item.package().map(str::to_owned),
+        failure: Failure {
+            message: likeness::message(message, diff(step, item)),
+            excerpt: excerpt::of_item(item, line),
+            context: excerpt::whole_item(item),
+            location: item.location.clone().map(|location| place::from_root(step, location)),
+            ..step.failure_at(Some(line))
+        },
+        ..Finding::default()
+    };
+    let is_of_tool = |line: &&Candidate| match line.cause().and(line.category()) {
+        Some(Category::Test) => item.test.is_some(),
+        Some(Category::Build | Category::Lint) => item.test.is_none(),
+        _ => false,
+    };
+    let is_said = |line: &&Candidate| line.line.number == item.line.number || repeats(line.message, message);
+    let of_tool = || lines.iter().copied().filter(is_of_tool).min_by_key(|line| !is_said(line));
+    match (outside, of_tool()) {
+        (Some(cause), _) => with_outside_fault(step, item, cause, lines.iter().copied().find(is_said), finding),
+        (None, Some(known)) => with_tools_pattern(step, known, finding),
+        (None, None) => finding,
+    }
+}
+
+/// Those of the report's lines that hold its message or match a pattern.
+fn own_lines<'a>(step: &RankedStep<'a>, item: &Item<'a>) -> Vec<Candidate<'a>> {
+    let mut own = Vec::new();
+    for block in &item.blocks {
+        let line = |index| Candidate::at(Site { lines: &block.lines, index }, step.catalogue);
+        let mut lines: Vec<Candidate> = (0..block.lines.len()).map(line).collect();
+        chain::join_wrapped(&mut lines, step.catalogue);
+        own.extend(lines.into_iter().filter(|line| line.cause().is_some() || line.line.number == item.line.number));
+    }
+    own
+}
+
+/// The lines of a failed comparison's diff.
+fn diff<'a>(step: &'a RankedStep, item: &'a Item) -> impl Iterator<Item = &'a str> {
+    let block = item.blocks[0];
+    let relayed = move |line: &'a Line| {
+        str::from_utf8(step.catalogue.prefixes().unwrapped(line.text.as_bytes(), block.depth)).ok()
+    };
+    let lines = block.lines.iter().filter(|line| item.test.is_some() && line.number > item.line.number);
+    lines.filter_map(relayed).filter_map(|text| excerpt::changed_side(text.strip_prefix("E ").unwrap_or(text)))
+}
+
+fn title(item: &Item, message: &str) -> String {
+    let compared = item.comparison().map(|(expected, actual)| format!("expected {expected}, got {actual}"));
+    match &item.test {
+        Some(test) if item.message.is_empty() => format!("{} failed", test.short()),
+        Some(test) => format!("{}: {}", test.short(), compared.as_deref().unwrap_or(message)),
+        None => message.to_owned(),
+    }
+}
+
+/// The catalogue may know more of the message than the layout does: that it is an outage, or a missing module. `said` is
+/// the line of the report's own message.
+fn with_outside_fault(
+    step: &RankedStep,
+    item: &Item,
+    cause: &Candidate,
+    said: Option<&Candidate>,
+    finding: Finding,
+) -> Finding {
+    let Some(found) = cause.cause() else { return finding };
+    let spec = found.pattern.spec();
+    let mut category = spec.category.unwrap_or(finding.category);
+    let nature = spec.action().map_or(finding.nature, Nature::stated);
+    // Only the step's own copy of the line shows what came after it.
+    let in_step = step.ranking.index_of(cause.line.number).map_or(cause, |index| &step.lines()[index]);
+    let doubt = match &item.test {
+        _ if nature != Nature::Transient => None,
+        Some(test) if !doubt::fails_test(cause, test, said.unwrap_or(cause)) => {
+            category = Category::Test;
+            Some(Doubt::TestsFailed)
+        }
+        test => doubt::about_retry(step, in_step, test.is_some()),
+    };
+    let is_outage = item.test.is_none() && matches!(category, Category::Network | Category::Runner);
+    let is_certain =
+        doubt.is_none() && (item.test.is_none() || nature != Nature::Transient || cause.has(Signal::OwnPattern));
+    let filled = |template: &Option<String>| template.as_ref().map(|template| found.fill(template));
+    Finding {
+        kind: if is_outage { ProblemKind::Other } else { finding.kind },
+        title: filled(&spec.title).filter(|_| is_outage).map_or(finding.title, |it| clipped(&it, TITLE_CHARS)),
+        category,
+        nature: doubt.map_or(nature, Nature::Doubtful),
+        confidence: if is_certain { Confidence::High } else { Confidence::Medium },
+        pattern: Some(found.pattern.id.to_string()),
+        reason: doubt.and_then(Doubt::grounds).map_or(finding.reason, str::to_owned),
+        advice: doubt.map(|doubt| doubt.advice().to_owned()).or_else(|| filled(&spec.advice)).unwrap_or_default(),
+        issue: spec.issue.clone(),
+        host: host::named_in(&cause.line.text),
+        ..finding
+    }
+}
+
+/// A pattern for the tool's own error tells a linter from a compiler, and may advise.
+fn with_tools_pattern(step: &RankedStep, known: &Candidate, finding: Finding) -> Finding {
+    let Some(found) = known.cause() else { return finding };
+    let spec = found.pattern.spec();
+    let category = match spec.category {
+        Some(Category::Build) => category::of_compiler(step, known.line.number),
+        category => category.unwrap_or(finding.category),
+    };
+    // Advice on a failed test or a compiler's error would fit any other.
+    let advice = spec.advice.as_ref().filter(|_| category == Category::Lint).map(|advice| found.fill(advice));
+    Finding {
+        category,
+        nature: spec.action.map_or(finding.nature, Nature::stated),
+        confidence: Confidence::High,
+        pattern: Some(found.pattern.id.to_string()),
+        advice: advice.unwrap_or_default(),
+        issue: spec.issue.clone(),
+        ..finding
+    }
+}

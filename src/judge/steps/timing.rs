@@ -1,0 +1,63 @@
+//! When a run's jobs failed, which settles what one log cannot: whether its job was stopped by fail-fast, or is a gate.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::ending::is_cancellation;
+use crate::log::{Mark, Step};
+use crate::model::{Conclusion, Job, job_name};
+
+/// A failed job cleans up before GitHub cancels its siblings.
+const DELAY: SignedDuration = SignedDuration::from_secs(90);
+
+#[derive(Debug, Default)]
+pub struct Siblings {
+    /// By matrix, from when to when each job that failed by itself may have had the others stopped.
+    failures: HashMap<String, Vec<RangeInclusive<Timestamp>>>,
+    /// The two jobs that were red first.
+    earliest: Vec<(Timestamp, String)>,
+}
+
+impl Siblings {
+    pub fn of<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Self {
+        let mut siblings = Self::default();
+        for job in jobs {
+            let Some((failed, is_own_failure)) = red_since(job) else { continue };
+            siblings.earliest.push((failed, job.name.clone()));
+            siblings.earliest.sort();
+            siblings.earliest.truncate(2);
+            if is_own_failure && let Ok(end) = job.completed_at.unwrap_or(failed).checked_add(DELAY) {
+                siblings.failures.entry(job_name::family(&job.name)).or_default().push(failed..=end);
+            }
+        }
+        siblings
+    }
+
+    /// Whether a job of the same matrix had just failed.
+    pub fn may_have_stopped(&self, job: &Job, stopped: Timestamp) -> bool {
+        self.failures.get(&job_name::family(&job.name)).is_some_and(|it| it.iter().any(|span| span.contains(&stopped)))
+    }
+
+    /// A gate starts only after the jobs that it needs have ended.
+    pub fn were_red_before(&self, job: &Job) -> bool {
+        let began = job.started_at.or_else(|| job.evidence.as_ref()?.steps.first()?.began);
+        self.earliest.iter().any(|(failed, name)| *name != job.name && Some(*failed) <= began)
+    }
+}
+
+/// When the job turned red, and whether by itself. GitHub's times come first, since a past job's log may not be at hand.
+fn red_since(job: &Job) -> Option<(Timestamp, bool)> {
+    if job.conclusion != Conclusion::Unstated {
+        let step = job.steps.iter().find(|step| step.conclusion.is_red()).and_then(|step| step.completed_at);
+        let time = step.or(job.completed_at).filter(|_| job.conclusion.is_red())?;
+        return Some((time, job.conclusion == Conclusion::Failure));
+    }
+    let ends_in_error = |step: &&Step| {
+        step.has(Mark::Trailer)
+            || step.lines.last().is_some_and(|it| matches!(it.mark, Mark::Error | Mark::ErrorDetail))
+    };
+    let step = job.evidence.as_ref()?.steps.iter().find(ends_in_error)?;
+    Some((step.failed_at?, !step.lines.iter().any(is_cancellation)))
+}
