@@ -142,15 +142,16 @@ impl<'a> ListedStep<'a> {
     }
 
     /// The problems of another step than the lead, which begins at line `lead_start`. One that only misses what the lead
-    /// was to make, or that cleans up, is its aftermath.
+    /// was to make is its aftermath, and one that cleans up is no problem.
     fn beside_lead(self, lead_start: Option<u64>) -> Vec<Finding> {
         let (failed, Some(first)) = (self.step.failed, self.first()) else { return Vec::new() };
         let is_in_code = is_fault_in_code(first) || !self.step.listing.failures.is_empty();
         let is_later = failed.lines().first().map(|line| line.number) > lead_start;
         let misses_output = self.step.catalogue.phrases().says(&first.failure.message, Meaning::MissingOutput);
-        if first.basis.is_knock_on() || !(failed.is_certain() || is_in_code) {
+        let cleans_up = is_later && !is_in_code && failed.is_clean_up(self.step.evidence);
+        if first.basis.is_knock_on() || !(failed.is_certain() || is_in_code) || cleans_up {
             Vec::new()
-        } else if is_later && !is_in_code && (misses_output || failed.is_clean_up(self.step.evidence)) {
+        } else if is_later && !is_in_code && misses_output {
             vec![Finding { basis: Basis::Aftermath, ..first.clone() }]
         } else {
             self.into_findings()

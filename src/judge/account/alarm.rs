@@ -1,6 +1,7 @@
 //! Which lines of a failed step are alarming, and which of those belong to the problems that were found in it.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use crate::judge::collect;
 use crate::judge::diagnose::excerpt;
@@ -14,6 +15,7 @@ use crate::patterns::words::COMPLAINTS;
 
 /// How far above its reason a tool may announce a failure.
 const HEADLINE: u64 = 6;
+const JUST_ABOVE: u64 = 8;
 
 /// How plainly a line tells of a failure, the least first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -33,15 +35,18 @@ fn alarm(line: &Candidate) -> Alarm {
     match () {
         () if line.signals.any(&[Passing, KnownNoise, Command, InRecoveredTest]) || line.is_transient() => Alarm::None,
         () if line.cause().is_some() && !line.has(Quotation) => {
-            if is_warning {
-                Alarm::Faint
-            } else {
-                Alarm::Plain
-            }
+            // A formatter calls its findings warnings, and fails all the same.
+            if is_warning && line.category() != Some(Category::Lint) { Alarm::Faint } else { Alarm::Plain }
         }
         () if is_warning || line.has(Frame) && !line.has(Exception) => Alarm::None,
         () if line.signals.any(&[KnownSymptom, Wrapper]) || line.has(Vague) && line.is_diagnostic() => Alarm::Verdict,
         () if line.is_diagnostic() && !line.has(Heading) => Alarm::Plain,
+        () if line.meanings.has(Meaning::ContinuesReason)
+            && line.has(Reason)
+            && shape::complains_plainly(line.message) =>
+        {
+            Alarm::Plain
+        }
         () if line.has_substance() && line.has(Place) && (line.has(Trouble) || complains()) => Alarm::Plain,
         () if line.has(Chatter) && !line.has(Trouble) => Alarm::None,
         () if line.is_alarming() || line.has(Place) || complains() || shape::is_source_path(line.message) => {
@@ -67,6 +72,12 @@ pub fn beside_failure(step: &RankedStep) -> Vec<usize> {
     (0..lines.len()).filter(counts).collect()
 }
 
+/// An exit code may be 0, and a count may be of nothing.
+fn says_failed(verdict: &Candidate) -> bool {
+    let last_word = verdict.message.trim_end_matches(['.', ')']).rsplit(' ').next();
+    verdict.has(Signal::Trouble) || last_word.is_some_and(|word| word.parse().is_ok_and(|code: i64| code != 0))
+}
+
 /// Whether it is the last thing that a command printed before it was said to have failed.
 fn is_last_word(lines: &[Candidate], index: usize) -> bool {
     let (line, next) = (&lines[index], lines.get(index + 1));
@@ -85,8 +96,8 @@ pub struct Owners<'s, 'a> {
     /// For each line, whether it is in a problem's passage.
     is_held: Vec<bool>,
     forms: HashSet<String>,
-    /// The index of the first line that tells of an outage, if one is among the problems.
-    outage: Option<usize>,
+    /// From the first failed try to the last, if an outage is among the problems.
+    outage: Option<RangeInclusive<usize>>,
 }
 
 impl<'s, 'a> Owners<'s, 'a> {
@@ -95,15 +106,28 @@ impl<'s, 'a> Owners<'s, 'a> {
         let findings: Vec<&Finding> =
             findings.iter().filter(|it| it.failure.line.is_none_or(|line| step.failed.spans(line))).collect();
         let is_of_tests = |layout: &str| step.catalogue.layout(layout).is_some_and(|it| it.kind == ProblemKind::Test);
+        // An outage explains a test's message, but not whatever else its report holds.
+        let (of_outage, others): (Vec<&Finding>, Vec<_>) =
+            findings.iter().partition(|it| it.test.is_some() && it.is_transient());
         // What a failed test printed is its own, though a runner may set it apart from the test's report.
-        let has_tests = findings.iter().any(|it| it.test.is_some());
+        let has_tests = others.iter().any(|it| it.test.is_some());
         let output = step.failed.step.blocks.iter().filter(|block| has_tests && is_of_tests(&block.layout));
         let mut is_held = vec![false; lines.len()];
-        for numbers in findings.iter().flat_map(|it| it.passage.clone()).chain(output.flat_map(|block| block.numbers()))
-        {
+        for numbers in others.iter().flat_map(|it| it.passage.clone()).chain(output.flat_map(|block| block.numbers())) {
             let index = |number| lines.partition_point(|line| line.line.number < number);
             is_held[index(*numbers.start())..index(numbers.end() + 1)].fill(true);
         }
+        for index in
+            (0..lines.len()).filter(|&at| of_outage.iter().any(|it| collect::repeats(lines[at].message, &it.signature)))
+        {
+            is_held[collect::extent(lines, index)].fill(true);
+        }
+        let is_source = |line: &Candidate| {
+            let is_in = |it: &&Finding| it.passage.iter().any(|numbers| numbers.contains(&line.line.number));
+            (line.line.text.starts_with("> ") || line.cause().is_none() && line.indentation() >= 4)
+                && of_outage.iter().any(is_in)
+        };
+        (0..lines.len()).filter(|&index| is_source(&lines[index])).for_each(|index| is_held[index] = true);
         let has_outage = findings.iter().any(|it| it.is_network() || it.category == Category::Runner);
         let tries = (0..lines.len()).filter(|&index| has_outage && lines[index].is_transient());
         for index in tries.clone() {
@@ -111,30 +135,48 @@ impl<'s, 'a> Owners<'s, 'a> {
         }
         let held = (0..lines.len()).filter(|&index| is_held[index] && alarm(&lines[index]) > Alarm::None);
         let forms = held.map(|index| likeness::form(lines[index].message)).collect();
-        Self { step, outage: tries.min(), findings, is_held, forms }
+        let outage = tries.clone().next().zip(tries.last()).map(|(first, last)| first..=last);
+        Self { step, outage, findings, is_held, forms }
     }
 
     /// The alarming lines that belong to none of them.
     pub fn unexplained(&self) -> Vec<usize> {
-        use Signal::{Aftermath, InPassingTwin, InProbe, OtherTask, Tolerated};
+        use Signal::{Aftermath, Ignored, InPassingTwin, InProbe, OtherTask, Tolerated};
         let lines = self.step.lines();
         let first_held = self.is_held.iter().position(|&is_held| is_held).map(|index| lines[index].line.ordinal);
         let end_of_tests = collect::end_of_tests(self.step);
+        // While tests run, a runner prints their names, which may have any words, and marks those that it goes on to count.
+        let is_counted = self.step.listing.last_count.is_some() && self.step.listing.unlisted == 0;
+        let first_report = self
+            .step
+            .listing
+            .failures
+            .iter()
+            .flat_map(|item| &item.blocks)
+            .filter(|block| block.lines.len() > 1)
+            .map(|block| block.number())
+            .min();
+        let first_pass = lines.iter().find(|line| line.has(Signal::Passing)).filter(|_| is_counted);
+        let progress = first_pass.zip(first_report).map(|(first, end)| first.line.number..end);
         let is_open = |&index: &usize| {
             let line = &lines[index];
             let is_after_tests = end_of_tests.is_some_and(|end| line.line.number > end) && !line.is_about_tests();
+            let is_progress = progress.as_ref().is_some_and(|it| it.contains(&line.line.number));
             let is_alarming = match alarm(line) {
-                Alarm::Plain => true,
+                Alarm::Plain => !(is_progress && line.cause().is_none() && line.message.contains("FAIL")),
+                Alarm::Faint | Alarm::Verdict if is_progress => false,
                 Alarm::Verdict if is_after_tests => line.is_diagnostic(),
                 // A verdict follows its cause.
                 Alarm::Verdict => {
-                    first_held.is_some_and(|first| line.line.ordinal + HEADLINE < first) && !line.is_about_network()
+                    first_held.is_some_and(|first| line.line.ordinal + HEADLINE < first)
+                        && !line.is_about_network()
+                        && says_failed(line)
                 }
                 Alarm::Faint => self.is_complaint(index, is_after_tests),
                 Alarm::None => false,
             };
             is_alarming
-                && !line.signals.any(&[OtherTask, InProbe, InPassingTwin, Aftermath, Tolerated])
+                && !line.signals.any(&[OtherTask, InProbe, InPassingTwin, Aftermath, Ignored, Tolerated])
                 && !self.owns(index)
         };
         (0..lines.len()).filter(is_open).collect()
@@ -144,7 +186,10 @@ impl<'s, 'a> Owners<'s, 'a> {
     fn is_complaint(&self, index: usize, is_after_tests: bool) -> bool {
         let lines = self.step.lines();
         let line = &lines[index];
-        let says_why = line.has(Signal::Reason) || line.has(Signal::Trouble) && !line.has(Signal::Vague);
+        // Programs complain of much that they outlive, so only what is just above a problem is taken for a part of the failure.
+        let mut below = (index..lines.len()).take_while(|&at| lines[at].line.ordinal <= line.line.ordinal + JUST_ABOVE);
+        let says_why =
+            shape::complains_plainly(line.message) && !line.has(Signal::Vague) && below.any(|at| self.is_held[at]);
         line.states_cause()
             && !line.signals.any(&[Signal::Warning, Signal::Logged])
             && (says_why && !is_after_tests && line.indentation() == 0
@@ -156,26 +201,31 @@ impl<'s, 'a> Owners<'s, 'a> {
         let is_about = |finding: &&Finding| {
             collect::repeats(line.message, &finding.signature)
                 || finding.test.as_ref().is_some_and(|test| line.line.text.contains(test.short()))
+                || finding.host.as_ref().is_some_and(|host| line.cause().is_none() && line.line.text.contains(host))
         };
         self.is_held[index]
             || self.findings.iter().any(is_about)
-            || self.outage.is_some_and(|first| is_of_outage(line, index > first))
+            || self.outage.as_ref().is_some_and(|tries| is_of_outage(self.step.lines(), index, tries))
             || self.forms.contains(&likeness::form(line.message))
     }
 }
 
 /// Whether it is a tool's own way of telling of the outage. Whatever was to use the download fails after it.
-fn is_of_outage(line: &Candidate, comes_after: bool) -> bool {
+fn is_of_outage(lines: &[Candidate], index: usize, tries: &RangeInclusive<usize>) -> bool {
+    let line = &lines[index];
     let is_known = line.cause().is_some() || line.meanings.has(Meaning::CodingError) && !line.is_about_network();
-    match (is_known, comes_after) {
-        (true, _) if line.yields_to(Category::Network) || line.yields_to(Category::Runner) => {
-            comes_after || line.is_about_network()
+    let has_begun = index > *tries.start();
+    let tells_of_transfer = has_begun && survival::speaks_of_transfer(line);
+    let is_headline = !line.has(Signal::Reason)
+        && lines[*tries.start()].line.ordinal.abs_diff(line.line.ordinal) <= HEADLINE
+        && alarm(line) < Alarm::Plain;
+    match is_known {
+        true if line.yields_to(Category::Network) || line.yields_to(Category::Runner) => {
+            has_begun || line.is_about_network()
         }
-        (true, _) => {
-            line.category() == Some(Category::Network)
-                || comes_after && !line.may_carry_on() && survival::speaks_of_transfer(line)
+        true => line.category() == Some(Category::Network) || tells_of_transfer && !line.may_carry_on(),
+        false => {
+            line.is_about_network() || tells_of_transfer || is_headline || index > *tries.end() && !line.may_carry_on()
         }
-        (false, true) => true,
-        (false, false) => line.is_about_network(),
     }
 }

@@ -42,7 +42,7 @@ impl Default for Comparison<'_> {
 pub fn leftovers(job: &Job, judged: &JudgedJob, comparison: Comparison, context: Context) -> Vec<Finding> {
     let Some(evidence) = &job.evidence else { return Vec::new() };
     let mut failed = find::failed_steps(job, evidence, context.catalogue);
-    failed.retain(|&step| counts(step, &judged.findings));
+    failed.retain(|&step| counts(step, evidence, &judged.findings));
     let whole: Vec<Step> = failed.iter().map(|it| with_all_lines(it.step)).collect();
     let rank = |(failed, step)| RankedStep::of(job, evidence, FailedStep { step, ..failed }, context);
     let steps: Vec<RankedStep> = failed.iter().copied().zip(&whole).map(rank).collect();
@@ -85,9 +85,13 @@ fn numbered_after(listed: &[Finding], mut findings: Vec<Finding>) -> Vec<Finding
 }
 
 /// Whether the step failed by itself.
-fn counts(step: FailedStep, findings: &[Finding]) -> bool {
+fn counts(step: FailedStep, evidence: &Evidence, findings: &[Finding]) -> bool {
     let mut own = findings.iter().filter(|it| it.failure.line.is_some_and(|line| step.spans(line))).peekable();
-    if own.peek().is_some() { own.any(|it| it.basis != Basis::Aftermath) } else { step.is_certain() }
+    if own.peek().is_some() {
+        own.any(|it| it.basis != Basis::Aftermath)
+    } else {
+        step.is_certain() && !step.is_clean_up(evidence)
+    }
 }
 
 /// The step as if the ranker had been given every line that was kept.
@@ -128,8 +132,9 @@ fn findings(step: &RankedStep, open: &[usize], is_new: bool) -> Vec<Finding> {
         let message = likeness::message(lines[best].message, others);
         let excerpt = diagnose::excerpt::of_lines(lines, &own, best);
         let found = diagnose::passage(step, &Passage::Lines(Lines { best, cause: best, test: None, own }), false);
-        // Without a log to show that it is new, an error that no pattern knows may be harmless.
-        let is_fault = lines[best].cause().is_some() || is_new && lines[best].is_diagnostic();
+        // Without a log to show that it is new, only a checker's finding is sure to have failed a step that went on.
+        let line = &lines[best];
+        let is_fault = if is_new { line.is_diagnostic() } else { line.cause().is_some() && line.may_carry_on() };
         Some(Finding {
             nature: if is_fault && found.nature == Nature::Lasting { Nature::Lasting } else { Nature::Open },
             confidence: Confidence::Medium,

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use self::unreported::Unreported;
 pub use self::unreported::{end_of_tests, extent};
 use super::rank::{Signal, root};
-use super::steps::RankedStep;
+use super::steps::{LIKELY, RankedStep};
 use crate::model::TestId;
 use crate::patterns::layout::Item;
 
@@ -42,7 +42,8 @@ pub fn passages<'s, 'a>(step: &'s RankedStep<'a>, blames_line: bool) -> Vec<Pass
             Some(lead) => passages[..=lead].rotate_right(1),
             None => {
                 let lead = unreported.claim(best, cause);
-                let alike = if passages.is_empty() { unreported.like(cause) } else { Vec::new() };
+                let is_guess = !step.lines()[cause].is_diagnostic() && step.lines()[best].score() < LIKELY;
+                let alike = if passages.is_empty() && !is_guess { unreported.like(cause) } else { Vec::new() };
                 passages.insert(0, Passage::Lines(lead));
                 passages.extend(alike.into_iter().map(Passage::Lines));
             }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::{Lines, repeats};
 use crate::judge::diagnose::category;
-use crate::judge::rank::{Candidate, Ranking, Signal, failed_tests};
+use crate::judge::rank::{Candidate, Ranking, Signal, failed_tests, survival};
 use crate::judge::steps::{RankedStep, ending};
 use crate::log::{Line, Mark};
 use crate::model::{Category, TestId};
@@ -30,7 +30,14 @@ impl<'s, 'a> Unreported<'s, 'a> {
     /// The passage of the line at `best`, and of the cause behind it.
     pub fn claim(&mut self, best: usize, cause: usize) -> Lines {
         let lines = self.step.lines();
-        let mut own: Vec<usize> = extent(lines, cause).chain(extent(lines, best)).collect();
+        // What comes before an outage does not follow from it, unless it is the tool's headline.
+        let stands_alone = best < cause
+            && lines[cause].is_transient()
+            && lines[best].states_cause()
+            && !(lines[best].has(Signal::Vague)
+                || lines[best].is_about_network()
+                || survival::speaks_of_transfer(&lines[best]));
+        let mut own: Vec<usize> = extent(lines, cause).chain(extent(lines, best).filter(|_| !stands_alone)).collect();
         own.sort_unstable();
         own.dedup();
         own.iter().for_each(|&index| self.is_claimed[index] = true);
@@ -103,20 +110,22 @@ impl<'s, 'a> Unreported<'s, 'a> {
 /// The lines of the one message that the line at `index` is part of: its stack, its quoted source and its chain of causes.
 pub fn extent(lines: &[Candidate], index: usize) -> RangeInclusive<usize> {
     let indentation = |at: usize| lines[at].indentation();
+    let is_link = |at: usize| {
+        let line = &lines[at];
+        line.has(Signal::Announced) || line.meanings.has(Meaning::Announces) || line.meanings.has(Meaning::DeeperReason)
+    };
     let goes_on = |at: usize| {
         let (above, line) = (&lines[at - 1], &lines[at]);
-        let is_link = line.has(Signal::Announced)
-            || line.meanings.has(Meaning::Announces)
-            || line.meanings.has(Meaning::DeeperReason);
         let is_part = line.signals.any(&[Signal::Frame, Signal::Quotation]) && !line.message.starts_with("Traceback")
             || line.line.mark == Mark::ErrorDetail
             || line.has(Signal::ErrorPrefix) && above.signals.any(&[Signal::ErrorPrefix, Signal::OpensMessage])
             || above.message.ends_with(':');
         let is_adjacent = above.line.ordinal + 1 == line.line.ordinal || line.has(Signal::Frame);
-        is_link || is_adjacent && (is_part || indentation(at) > 0 && !line.has(Signal::Passing))
+        is_link(at) || is_adjacent && (is_part || indentation(at) > 0 && !line.has(Signal::Passing))
     };
     let is_new_error = |at: usize| indentation(at) <= indentation(index) && lines[at].has(Signal::KnownCause);
-    let start = (1..=index).rev().find(|&at| !goes_on(at) || is_new_error(at - 1)).unwrap_or(0);
+    let is_introduced = |at: usize| is_link(at) || lines[at - 1].message.ends_with(':') && indentation(at) > 0;
+    let start = (1..=index).rev().find(|&at| !goes_on(at) || is_new_error(at - 1) && !is_introduced(at)).unwrap_or(0);
     let end = (index + 1..lines.len()).take_while(|&at| goes_on(at) && !is_new_error(at)).last();
     start..=end.unwrap_or(index)
 }

@@ -45,10 +45,16 @@ pub fn fails_test(outage: &Candidate, test: &TestId, said: &Candidate) -> bool {
     // A test of how failures are handled makes its own.
     let is_about_failure = FAILURE_TESTS.is_in(&test.short().to_ascii_lowercase().replace("retriev", ""));
     let is_outside = !is_network || host::peer_in(&outage.line.text) == Some(Peer::Outside) && !is_about_failure;
-    let passes_it_on = said.is_transient()
-        || said.test().is_some()
-        || !said.is_staged() && (!said.states_cause() || survival::speaks_of_transfer(said));
-    outage.has(Signal::OwnPattern) || is_outside && passes_it_on
+    outage.has(Signal::OwnPattern) || is_outside && passes_on(said, outage)
+}
+
+/// Whether a test's own message may stand for an outage in its report. If not, the test outlived that.
+pub fn passes_on(said: &Candidate, outage: &Candidate) -> bool {
+    // What follows the message is the test's only while it keeps the report's indentation.
+    let least = said.indentation() + usize::from(said.test().is_some());
+    let is_in_report = outage.line.number < said.line.number || outage.indentation() >= least;
+    let is_open = !said.is_staged() && (!said.states_cause() || survival::speaks_of_transfer(said));
+    said.is_transient() || is_in_report && (said.test().is_some() || said.meanings.has(Meaning::Wrapper) || is_open)
 }
 
 fn checks_health(cause: &Candidate, script: &[&str]) -> bool {

@@ -18,7 +18,8 @@ pub fn finding(step: &RankedStep, passage: &Lines, is_first: bool) -> Finding {
     let (lines, best) = (step.lines(), passage.best);
     let detail = |index| failed_tests::detail(lines, index, step.catalogue).unwrap_or(index);
     let own: Vec<&Candidate> = passage.own.iter().map(|&index| &lines[index]).collect();
-    let said = &lines[detail(passage.cause)];
+    let assertion = own.iter().copied().find(|line| line.has(Signal::Exception) && line.is_staged());
+    let said = assertion.unwrap_or(&lines[detail(passage.cause)]);
     let outside = passage.test.as_ref().and_then(|_| outside_fault(&own, said.message, true));
     let index = outside.and_then(|line| step.ranking.index_of(line.line.number)).unwrap_or(passage.cause);
     let (cause, pointed) = (&lines[index], detail(index));

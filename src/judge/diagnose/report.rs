@@ -15,7 +15,19 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
     let lines: Vec<&Candidate> = lines.iter().collect();
     let has_reason = !item.message.is_empty();
     let message = if has_reason { &item.message } else { item.line.text.trim() };
-    let outside = outside_fault(&lines, message, item.test.is_some());
+    let is_said = |line: &&Candidate| line.line.number == item.line.number || repeats(line.message, message);
+    let said = lines.iter().copied().find(is_said);
+    let is_outlived = |fault: &&Candidate| match said.filter(|_| !is_said(fault) && !fault.has(Signal::OwnPattern)) {
+        None => false,
+        // A diagnostic that was cut short runs on into the next command's output.
+        Some(said) if item.test.is_none() => {
+            fault.is_transient() && fault.indentation() <= said.indentation() && !said.is_about_network()
+        }
+        Some(said) => {
+            (fault.is_transient() || !item.blocks[0].has_line(fault.line.number)) && !doubt::passes_on(said, fault)
+        }
+    };
+    let outside = outside_fault(&lines, message, item.test.is_some()).filter(|fault| !is_outlived(fault));
     // The step's best line is the one that a reader is led to, if the report has it.
     let best = step.best().map(|best| step.lines()[best].line.number).filter(|&it| is_first && item.has_line(it));
     let line = outside.map(|line| line.line.number).or(best).unwrap_or(item.line.number);
@@ -49,10 +61,9 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
         Some(Category::Build | Category::Lint) => item.test.is_none(),
         _ => false,
     };
-    let is_said = |line: &&Candidate| line.line.number == item.line.number || repeats(line.message, message);
     let of_tool = || lines.iter().copied().filter(is_of_tool).min_by_key(|line| !is_said(line));
     match (outside, of_tool()) {
-        (Some(cause), _) => with_outside_fault(step, item, cause, lines.iter().copied().find(is_said), finding),
+        (Some(cause), _) => with_outside_fault(step, item, cause, said, finding),
         (None, Some(known)) => with_tools_pattern(step, known, finding),
         (None, None) => finding,
     }
@@ -67,6 +78,16 @@ fn own_lines<'a>(step: &RankedStep<'a>, item: &Item<'a>) -> Vec<Candidate<'a>> {
         chain::join_wrapped(&mut lines, step.catalogue);
         own.extend(lines.into_iter().filter(|line| line.cause().is_some() || line.line.number == item.line.number));
     }
+    // A summary cuts the message short, and the report above it may have lost its heading.
+    let is_in_full = |&index: &usize| {
+        let line = &step.lines()[index];
+        item.test.is_some()
+            && line.is_transient()
+            && !item.has_line(line.line.number)
+            && repeats(line.message, &item.message)
+    };
+    let in_full = (0..step.lines().len()).find(is_in_full).filter(|_| item.blocks.len() == 1);
+    own.extend(in_full.map(|index| Candidate::at(Site { lines: step.failed.lines(), index }, step.catalogue)));
     own
 }
 

@@ -12,13 +12,13 @@ const OTHER_WORK: usize = 12;
 
 /// Marks what fails while results are being reported, such as their upload, if the work itself has failed too.
 pub fn mark_reporting(candidates: &mut [Candidate]) {
-    let mut is_on_the_side = false;
-    let mut is_secondary = |line: &Candidate| {
-        let is_secondary =
-            is_on_the_side || line.meanings.has(Meaning::Reporting) || line.meanings.has(Meaning::SideException);
-        is_on_the_side = (is_on_the_side || line.meanings.has(Meaning::SideException)) && !line.has(Signal::Exception);
-        is_secondary
-    };
+    let mut is_ignored = false;
+    for line in &mut *candidates {
+        is_ignored |= line.meanings.has(Meaning::SideException);
+        line.signals.add_if(Signal::Ignored, is_ignored);
+        is_ignored &= !line.has(Signal::Exception);
+    }
+    let is_secondary = |line: &Candidate| line.has(Signal::Ignored) || line.meanings.has(Meaning::Reporting);
     let (secondary, mut failures): (Vec<usize>, Vec<usize>) =
         (0..candidates.len()).partition(|&index| is_secondary(&candidates[index]));
     failures.retain(|&index| shows_failed_work(&candidates[index]));
@@ -78,5 +78,6 @@ pub fn mark_tolerated(candidates: &mut [Candidate]) {
     let checked = commands.windows(3).filter(|three| saves_failure(three[1].1) && is_test(three[2].1));
     for output in checked.map(|three| three[0].0..three[1].0).collect::<Vec<_>>() {
         candidates[output].iter_mut().for_each(|line| line.signals.add(Signal::Tolerated));
+        candidates[..last].iter_mut().for_each(|line| line.signals.add(Signal::Survived));
     }
 }

@@ -127,7 +127,7 @@ pub fn says_failed(message: &str) -> bool {
 }
 
 fn gives_reason(lower: &str, words: &[&str]) -> bool {
-    affirmed(words).any(|word| REASONS.has(word))
+    affirmed(words).any(|word| REASONS.has(word) || WEAK_REASONS.has(word))
         || REASON_PHRASES.is_in(lower)
         || lower.starts_with("no ") && !lower.contains("error") && !lower.contains("issue")
 }
@@ -244,6 +244,13 @@ fn is_logged(line: &str) -> bool {
     let start = line.trim_start_matches('[').as_bytes();
     matches!(start, [b'0'..=b'9', _, b':', _, _, b':', ..] | [b'2', b'0', _, _, b'-' | b'/', ..])
         || LOGGER_OPENINGS.opens(line)
+}
+
+/// Whether one of its words of trouble is rare in harmless lines.
+pub fn complains_plainly(message: &str) -> bool {
+    let lower = message.to_ascii_lowercase();
+    let words: Vec<&str> = words::of(&lower).collect();
+    REASON_PHRASES.is_in(&lower) || affirmed(&words).any(|word| FAILING.has(word) || REASONS.has(word))
 }
 
 #[cfg(test)]

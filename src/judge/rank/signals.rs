@@ -71,6 +71,7 @@ signals! {
     Reported 2.0 "is the failure that the step goes on to report",
     OnlyComplaint 2.5 "is the only sign of failure near the step's end",
     InProbe 0.0 "comes from a trial that the configuration outlived",
+    Ignored 0.0 "is an exception that the program printed and ignored",
     OpensMessage 0.0 "opens a message whose every line has an error prefix",
     FatalWarning 0.0 "is the worst that the failed step printed",
     OtherTask -5.0 "comes from a task or build step that did not fail",

@@ -224,11 +224,22 @@ fn share_reports(items: &mut [Item]) {
     }
 }
 
-/// A detail that names no test belongs to the first one without a place whose message it completes.
+/// A detail that names no test belongs to the first one without a place whose message it completes. If it has no place
+/// either, it belongs to the report that it follows.
 fn join_nameless(items: &mut Vec<Item>) {
-    let is_nameless =
-        |item: &mut Item| item.role == EntryRole::Detail && item.test.is_none() && item.location.is_some();
+    let is_nameless = |item: &mut Item| item.role == EntryRole::Detail && item.test.is_none();
     for detail in items.extract_if(.., is_nameless).collect::<Vec<_>>() {
+        if detail.location.is_none() {
+            let last_before =
+                |item: &Item| item.blocks.iter().map(|it| it.number()).filter(|&at| at < detail.line.number).max();
+            let earlier =
+                items.iter_mut().filter(|item| item.layout.id == detail.layout.id && last_before(item).is_some());
+            earlier
+                .max_by_key(|item| last_before(item))
+                .into_iter()
+                .for_each(|item| item.blocks.extend(&detail.blocks));
+            continue;
+        }
         let fits = |item: &&mut Item| {
             let said = item.message.trim_end_matches("...");
             item.layout.id == detail.layout.id
