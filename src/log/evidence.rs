@@ -20,8 +20,6 @@ pub struct Evidence {
     pub has_start: bool,
     /// It reaches the job's clean-up.
     pub has_end: bool,
-    /// GitHub gave the job no secrets, as for a fork's pull request.
-    pub secrets_withheld: bool,
     /// Whether the job passed, by the heading of the page that it was copied from.
     pub stated_to_pass: Option<bool>,
     pub steps: Vec<Step>,

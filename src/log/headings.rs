@@ -1,13 +1,13 @@
-//! Follows which step a log is in, and gives that step the name which GitHub shows.
+//! Gives the step that a log is in the name which GitHub shows.
 
+use std::mem::replace;
 use std::rc::Rc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::clean::Stamp;
-use super::structure::{self, Echo, Meaning};
-use super::{Dialect, StepKind, gitlab};
+use super::StepKind;
+use super::steps::Steps;
 use crate::model::{Conclusion, StepResult};
 use crate::redact;
 
@@ -31,13 +31,8 @@ pub struct Headings<'a> {
     /// The listed steps that have not begun yet.
     ahead: &'a [StepResult],
     current: Rc<StepName>,
-    given_name: Option<String>,
-    dialect: Dialect,
-    gitlab: gitlab::Layout,
-    /// A `Run …` line that the next line will show to be a step's start, or not.
-    undecided: Option<(u64, Option<Stamp>, Vec<u8>)>,
-    echo: Option<Echo>,
-    has_lines: bool,
+    /// How many steps had begun when `current` was named, and whether the job's set-up had.
+    named_at: (u64, bool),
 }
 
 impl<'a> Headings<'a> {
@@ -49,58 +44,20 @@ impl<'a> Headings<'a> {
         Rc::clone(&self.current)
     }
 
-    /// Gives the number of an earlier line, if this one shows that a step began there.
-    pub fn read(
-        &mut self,
-        number: u64,
-        name: Option<&str>,
-        stamp: Option<Stamp>,
-        raw: &[u8],
-        text: &[u8],
-    ) -> Option<u64> {
-        if name.is_some() && name != self.given_name.as_deref() {
-            self.given_name = name.map(str::to_owned);
-            self.current = Rc::new(StepName { stated: name.map(|name| masked(name.as_bytes())), heading: None });
-            (self.undecided, self.echo) = (None, None);
+    /// Names the step that `steps` is in. Gives whether it is a new one.
+    pub fn follow(&mut self, steps: &Steps) -> bool {
+        let (begun, step, log) = steps.current();
+        if replace(&mut self.named_at, (begun, log.has_start)) == self.named_at {
+            return false;
         }
-        if text.is_empty() {
-            return None;
-        }
-        if self.dialect == Dialect::Plain || (self.dialect == Dialect::Viewer && text.starts_with(b"##[group]")) {
-            self.dialect = structure::dialect_shown_by(raw, text, stamp.is_some()).unwrap_or(self.dialect);
-        }
-        let began = self.decide(raw, text);
-        self.echo = self.echo.and_then(|echo| echo.advance(text));
-        if self.echo.is_none() {
-            match structure::meaning(self.dialect, &mut self.gitlab, raw, text) {
-                Meaning::Begin(_, heading) => self.begin(heading, stamp),
-                Meaning::PerhapsBegin(heading) => {
-                    self.undecided = Some((number, stamp, heading.to_vec()));
-                    return began;
-                }
-                _ if self.current.heading.is_none() && structure::opens_job(text) => self.begin(b"Set up job", stamp),
-                _ => {}
-            }
-        }
-        self.has_lines = true;
-        began
-    }
-
-    fn decide(&mut self, raw: &[u8], next: &[u8]) -> Option<u64> {
-        let (number, stamp, heading) = self.undecided.take()?;
-        self.echo = Echo::starting(self.dialect, &heading, raw, next).map(|(echo, _)| echo);
-        // The viewer leaves out the echo of a step that is folded up.
-        let may_be_folded = !self.has_lines || structure::kind_of(&heading) == StepKind::Action;
-        let begins = self.echo.is_some() || (self.dialect != Dialect::Actions && may_be_folded);
-        begins.then(|| self.begin(&[b"Run ", &heading[..]].concat(), stamp)).map(|()| number)
-    }
-
-    fn begin(&mut self, heading: &[u8], stamp: Option<Stamp>) {
-        let heading = masked(heading);
-        let listed = self.enter_listed(&heading, stamp.and_then(Stamp::time));
+        let masked = |name: &str| redact::secrets(name).into_owned();
+        let has_title = step.kind == StepKind::Opening || !step.heading.is_empty();
+        let heading = step.title(log).filter(|_| has_title).as_deref().map(masked);
+        let listed = heading.as_ref().and_then(|heading| self.enter_listed(heading, step.began));
         // A composite action's own steps are not listed, and stay under its name.
-        let stated = listed.or_else(|| self.current.stated.clone());
-        self.current = Rc::new(StepName { stated, heading: Some(heading) });
+        let stated = listed.or_else(|| step.name.as_deref().map(masked)).or_else(|| self.current.stated.clone());
+        self.current = Rc::new(StepName { stated, heading });
+        true
     }
 
     /// The listed step that begins with this heading. Times are to the second, so their order settles the rest.
@@ -118,9 +75,4 @@ impl<'a> Headings<'a> {
         self.ahead = &self.ahead[place + 1..];
         Some(name)
     }
-}
-
-fn masked(name: &[u8]) -> String {
-    const MOST_CHARACTERS: usize = 300;
-    redact::secrets(&String::from_utf8_lossy(name)).chars().take(MOST_CHARACTERS).collect()
 }

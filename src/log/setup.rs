@@ -13,8 +13,7 @@ pub struct SetUp {
 
 impl SetUp {
     pub fn read(&mut self, text: &[u8], evidence: &mut Evidence) {
-        const OPENINGS: [&str; 6] =
-            ["Complete job name: ", "Secret source: None", "Image: ", "Version: ", "Download action repo", "Uses: "];
+        const OPENINGS: [&str; 5] = ["Complete job name: ", "Image: ", "Version: ", "Download action repo", "Uses: "];
         let text = text.trim_ascii_start();
         if text.len() > 1000 || !OPENINGS.iter().any(|opening| text.starts_with(opening.as_bytes())) {
             return;
@@ -23,7 +22,6 @@ impl SetUp {
         let text = redact::secrets(&text);
         let entry = match text.split_once(": ") {
             Some(("Complete job name", name)) => return evidence.job_name = Some(name.to_owned()),
-            Some(("Secret source", _)) => return evidence.secrets_withheld = true,
             Some(("Image", image)) => return self.image = Some(image.to_owned()),
             Some(("Version", version)) => self.image.take().map(|image| ("runner image", format!("{image} {version}"))),
             Some(("Uses", call)) => call.split_once(" (").map(resolved),

@@ -29,6 +29,8 @@ const ANNOTATION_BYTES: usize = 4000;
 pub struct Steps<'a> {
     evidence: Evidence,
     step: Step,
+    /// How many steps have begun.
+    begun: u64,
     keeper: Keeper,
     collector: Collector<'a>,
     set_up: SetUp,
@@ -48,6 +50,7 @@ impl<'a> Steps<'a> {
         Self {
             evidence: Evidence { revision: sieve.revision().to_owned(), ..Evidence::default() },
             step: Step::default(),
+            begun: 0,
             keeper: Keeper::default(),
             collector: Collector::new(&sieve.layouts),
             set_up: SetUp::default(),
@@ -81,6 +84,11 @@ impl<'a> Steps<'a> {
         }
     }
 
+    /// The step that the latest line is in: how many have begun, the step, and what is known of the log so far.
+    pub fn current(&self) -> (u64, &Step, &Evidence) {
+        (self.begun, &self.step, &self.evidence)
+    }
+
     fn is_amid_output(&self) -> bool {
         let has_begun = self.step.kind != StepKind::Opening && self.stamp.is_some();
         has_begun && self.evidence.dialect == Dialect::Actions && self.undecided.is_none() && self.echo.is_none()
@@ -93,7 +101,7 @@ impl<'a> Steps<'a> {
     }
 
     #[inline(never)]
-    fn read_any(&mut self, number: u64, line: Sifted) {
+    pub fn read_any(&mut self, number: u64, line: Sifted) {
         let ((stamp, raw), text) = (clean::split_stamp(split::held_start(line.written)), line.text);
         if self.stamp.is_none() {
             self.step.began = stamp.and_then(Stamp::time);
@@ -101,9 +109,7 @@ impl<'a> Steps<'a> {
         let continues = stamp.is_none() && self.stamp.is_some();
         self.stamp = stamp.or(self.stamp);
         self.note_setting(raw, text, stamp.is_some());
-        if let Some((number, heading)) = self.undecided.take() {
-            self.decide(number, &heading, raw, text);
-        }
+        self.decide(raw, text);
         if let Some(echo) = self.echo {
             self.echo = echo.advance(text);
             if self.echo.is_some() {
@@ -171,7 +177,10 @@ impl<'a> Steps<'a> {
         }
     }
 
-    fn decide(&mut self, number: u64, heading: &[u8], raw: &[u8], next: &[u8]) {
+    /// Settles whether a `Run …` line began a step, by the line after it. At the end of the log that is empty.
+    pub fn decide(&mut self, raw: &[u8], next: &[u8]) {
+        let Some((number, heading)) = self.undecided.take() else { return };
+        let heading = &heading[..];
         let dialect = self.evidence.dialect;
         let echo = Echo::starting(dialect, heading, raw, next);
         // The viewer leaves out the echo of a step that is folded up.
@@ -203,6 +212,7 @@ impl<'a> Steps<'a> {
 
     fn begin(&mut self, kind: StepKind, heading: &[u8]) {
         self.close_step();
+        self.begun += 1;
         self.evidence.has_end |= kind == StepKind::CleanUp;
         self.step = Step {
             kind,
@@ -241,9 +251,7 @@ impl<'a> Steps<'a> {
     }
 
     pub fn finish(mut self) -> Evidence {
-        if let Some((number, heading)) = self.undecided.take() {
-            self.decide(number, &heading, b"", b"");
-        }
+        self.decide(b"", b"");
         self.close_step();
         self.evidence.stated_to_pass.take_if(|_| self.evidence.dialect != Dialect::Viewer);
         let steps = &mut self.evidence.steps;

@@ -1,10 +1,13 @@
 //! Every line of a log as a reader should see it: cleaned, masked, numbered and placed in its step.
 
 use std::rc::Rc;
+use std::sync::LazyLock;
 
-use super::clean;
 use super::headings::{Headings, StepName};
+use super::sifted::Sifted;
+use super::steps::Steps;
 use super::tail::shortened;
+use super::{Interest, Sieve, clean};
 use crate::model::StepResult;
 use crate::redact;
 
@@ -47,6 +50,8 @@ pub trait RowSink {
 }
 
 pub struct Transcript<'a> {
+    /// The scanner's own, so that a step is where a report says it is.
+    steps: Steps<'a>,
     headings: Headings<'a>,
     sink: &'a mut dyn RowSink,
     /// Not masked yet.
@@ -58,7 +63,8 @@ pub struct Transcript<'a> {
 impl<'a> Transcript<'a> {
     /// `listed` are the job's steps, where the API or an archive names them.
     pub fn new(listed: &'a [StepResult], sink: &'a mut dyn RowSink) -> Self {
-        Self { headings: Headings::new(listed), sink, rows: Vec::new(), given: 0 }
+        static NO_WORDS: LazyLock<Sieve> = LazyLock::new(|| Sieve::new([], Default::default(), String::new()));
+        Self { steps: Steps::new(&NO_WORDS), headings: Headings::new(listed), sink, rows: Vec::new(), given: 0 }
     }
 
     /// Takes one whole line, as `Scanner::line` does.
@@ -66,12 +72,13 @@ impl<'a> Transcript<'a> {
         if self.sink.is_done() {
             return;
         }
-        let (stamp, raw) = clean::split_stamp(line);
-        let text = clean::visible(raw);
-        if let Some(first) = self.headings.read(number, step, stamp, raw, &text) {
-            let of_step = self.rows.iter_mut().rev().take_while(|row| row.number >= first);
-            of_step.for_each(|row| row.step = self.headings.current());
+        let text = clean::visible(clean::split_stamp(line).1);
+        self.steps.enter_named(step);
+        if !text.is_empty() {
+            let sifted = Sifted { written: line, text: &text, is_output: false, interest: Interest::None, cues: &[] };
+            self.steps.read_any(number, sifted);
         }
+        self.follow_steps();
         if *text != *b"##[endgroup]" {
             self.rows.push(Row { number, step: self.headings.current(), text: shown(&text) });
         }
@@ -82,7 +89,17 @@ impl<'a> Transcript<'a> {
     }
 
     pub fn finish(mut self) {
+        self.steps.decide(b"", b"");
+        self.follow_steps();
         self.give(self.rows.len());
+    }
+
+    /// A step that opens with `Run …` is known only a line later, so the rows from there on move to it.
+    fn follow_steps(&mut self) {
+        if let (true, first @ 1..) = (self.headings.follow(&self.steps), self.steps.current().1.first_line) {
+            let of_step = self.rows.iter_mut().rev().take_while(|row| row.number >= first);
+            of_step.for_each(|row| row.step = self.headings.current());
+        }
     }
 
     fn give(&mut self, end: usize) {

@@ -248,3 +248,25 @@ fn jobs_of_one_name_in_a_pull_request_are_told_apart_by_their_workflows() {
     let shown = server.sandbox().run(&["log", "--pr", "7", "--repo", "acme/widgets"]).stdout;
     assert!(shown.contains("== test (CI #") && shown.contains("== test (Lint #"), "{shown}");
 }
+
+#[test]
+fn a_folded_step_of_a_paste_has_the_name_that_the_report_gives_it() {
+    let sandbox = Sandbox::new();
+    let ending = format!("{MISSING_MODULE}\nError: Process completed with exit code 1.\n");
+    for (opening, step, first) in [
+        (
+            "Run ./lint\n  ./lint\n  shell: bash\nError: Process completed with exit code 2.\nRun ./unit",
+            "Run ./unit",
+            5,
+        ),
+        ("Current runner version: '2.330.0'\nPrepare workflow directory\nRun ./unit", "Run ./unit", 3),
+        ("Run ./unit\nRun the slow tests too", "Run ./unit", 1),
+    ] {
+        sandbox.write("paste.txt", format!("{opening}\n{ending}"));
+        let problems = sandbox.json(&["paste.txt"])["problems"].clone();
+        assert!(problems.as_array().unwrap().iter().any(|problem| problem["step"] == step), "{problems}");
+        let rows = rows(&sandbox, &["paste.txt", "--step", step]);
+        assert_eq!(rows[0], format!("paste.txt|{step}|{first}|{step}"));
+        assert!(rows.iter().any(|row| row.ends_with(MISSING_MODULE)), "{rows:?}");
+    }
+}
