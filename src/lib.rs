@@ -7,6 +7,7 @@ mod annotations;
 mod app;
 mod classify;
 mod cli;
+mod clock;
 mod cluster;
 mod config;
 #[cfg(fuzzing)]

@@ -1,6 +1,6 @@
 //! All that the bot does when a run ends, on one connection, so that nothing is asked of GitHub twice.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context as _, bail, ensure};
 
@@ -46,7 +46,7 @@ pub fn config(path: Option<&str>, context: &Context) -> anyhow::Result<Config> {
 
 /// Triages the event's run, re-runs it if that is safe, and comments; then the same for each re-run that ends in time.
 pub fn attend(request: &Request, context: &Context, tell: &mut dyn FnMut(Step)) -> anyhow::Result<()> {
-    let begun = Instant::now();
+    let begun = context.clock().instant();
     let mut found = remote::find_or_event(None, context)?;
     found.session.ration_history();
     let mut bot = Bot { request, tell };
@@ -63,7 +63,7 @@ pub fn attend(request: &Request, context: &Context, tell: &mut dyn FnMut(Step)) 
         bot.comment(&found, None);
         // What a workflow's own token starts triggers no workflow, so the re-run's end may never call the bot.
         let (Some(attempt), Some(limit)) = (started, request.wait) else { return Ok(()) };
-        match found.session.github.follow(&found.runs[0], attempt, limit.saturating_sub(begun.elapsed())) {
+        match found.session.github.follow(&found.runs[0], attempt, limit.saturating_sub(context.clock().since(begun))) {
             Ok(ended) => found.runs[0] = ended,
             Err(error) => {
                 (context.progress)(&format!("warning: {error}"));

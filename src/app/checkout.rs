@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::access::output_of;
+use crate::clock::Clock;
 
 fn git(args: &[&str]) -> Option<String> {
     output_of("git", args)
@@ -52,8 +53,8 @@ pub fn has_pushed_over(branch: &str, commit: &str) -> bool {
 }
 
 /// The head, if it has replaced this commit so lately that GitHub may not show it yet.
-pub fn just_pushed_over(branch: &str, commit: &str) -> Option<String> {
+pub fn just_pushed_over(branch: &str, commit: &str, clock: &Clock) -> Option<String> {
     const LAG: SignedDuration = SignedDuration::from_mins(3);
-    let is_recent = || pushed_at(branch).is_some_and(|time| Timestamp::now().duration_since(time) < LAG);
+    let is_recent = || pushed_at(branch).is_some_and(|time| clock.age_of(time) < LAG);
     (has_pushed_over(branch, commit) && is_recent()).then(head)?
 }

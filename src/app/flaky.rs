@@ -26,7 +26,7 @@ pub struct Request {
 
 /// Also gives why the runs were not all listed, which is a gap in the answer too.
 pub fn flaky(request: &Request, context: &Context) -> anyhow::Result<(FlakyTests, Option<anyhow::Error>)> {
-    period::check(request.since)?;
+    period::check(request.since, context.clock())?;
     let (site, repo) = naming::repository(&context.connection)?;
     let session = Session::open(context, site.as_ref())?;
     let past = Past::new(&session);

@@ -21,7 +21,7 @@ pub struct Request {
 /// Also gives why the runs were not all listed, which is a gap in the answer too.
 pub fn search(request: &Request, context: &Context) -> anyhow::Result<(Occurrences, Option<anyhow::Error>)> {
     ensure!(!request.query.trim().is_empty(), "give a fingerprint, a test's name or a piece of a message to look for");
-    period::check(request.since)?;
+    period::check(request.since, context.clock())?;
     let (site, repo) = naming::repository(&context.connection)?;
     let session = Session::open(context, site.as_ref())?;
     let past = Past::new(&session);

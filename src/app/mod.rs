@@ -31,6 +31,7 @@ mod watch;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use crate::clock::Clock;
 use crate::config::Config;
 pub use crate::github::HeldLogs;
 use crate::patterns::Catalogue;
@@ -61,12 +62,17 @@ pub struct Connection {
     pub own_run: Option<u64>,
     /// Shared by clones, so that it lasts from one call of a server to the next.
     pub held_logs: HeldLogs,
+    pub clock: Clock,
 }
 
 impl<'a> Context<'a> {
     /// Fails if the config's patterns are not sound.
     pub fn new(config: &'a Config, connection: Connection, progress: fn(&str)) -> anyhow::Result<Self> {
         Ok(Self { config, catalogue: config.catalogue()?, connection, progress, notice: OnceLock::new() })
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.connection.clock
     }
 
     /// Says which commit was read in place of the checkout's, once one has been. It must come first in any answer.

@@ -2,8 +2,10 @@
 
 use jiff::Timestamp;
 
-pub fn check(since: Option<Timestamp>) -> anyhow::Result<()> {
-    match since.filter(|since| *since > Timestamp::now()) {
+use crate::clock::Clock;
+
+pub fn check(since: Option<Timestamp>, clock: &Clock) -> anyhow::Result<()> {
+    match since.filter(|since| *since > clock.now()) {
         Some(since) => anyhow::bail!(
             "the period begins in the future, on {}, so it holds no runs. Give an earlier date, or a span such as 7d",
             since.strftime("%Y-%m-%d at %H:%M UTC")

@@ -49,7 +49,9 @@ fn head_of(branch: &str, context: &Context) -> anyhow::Result<String> {
     for (site, repo) in naming::repositories(&context.connection)? {
         let head = Session::open(context, site.as_ref())?.github.full_sha(&repo, branch);
         match head.with_context(|| format!("cannot read the branch {branch} of {repo}")) {
-            Ok(commit) => return Ok(checkout::just_pushed_over(branch, &commit).unwrap_or(commit)),
+            Ok(commit) => {
+                return Ok(checkout::just_pushed_over(branch, &commit, context.clock()).unwrap_or(commit));
+            }
             Err(error) => first_error = first_error.or(Some(error)),
         }
     }

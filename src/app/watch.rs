@@ -1,8 +1,7 @@
 //! Follows runs to their end, and tells of each failure as it lands.
 
 use std::collections::HashSet;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -83,7 +82,7 @@ pub(super) fn watch<'a>(scope: &Scope, context: &'a Context) -> anyhow::Result<F
         };
         watch.push = branch.and_then(|branch| checkout::pushed_at(&branch).map(|time| (branch, time)));
     }
-    let is_young = |run: &RunInfo| Timestamp::now().duration_since(run.created_at) < YOUNG;
+    let is_young = |run: &RunInfo| context.clock().age_of(run.created_at) < YOUNG;
     if watch.stage() != Stage::Ended || watch.found().runs.iter().any(is_young) {
         watch.follow(context)?;
     }
@@ -119,9 +118,10 @@ impl<'a> Watch<'a> {
     }
 
     fn follow(&mut self, context: &Context) -> anyhow::Result<()> {
+        let clock = context.clock();
         let (mut stage, mut status) = (self.stage(), String::new());
-        let (mut entered, mut answered, mut pause) = (Instant::now(), Instant::now(), FIRST_PAUSE);
-        while entered.elapsed() < stage.limit() {
+        let (mut entered, mut answered, mut pause) = (clock.instant(), clock.instant(), FIRST_PAUSE);
+        while clock.since(entered) < stage.limit() {
             if let Some(now) = self.status(stage).filter(|now| *now != status) {
                 (context.progress)(&now);
                 status = now;
@@ -130,22 +130,22 @@ impl<'a> Watch<'a> {
                 self.tell_of_failures(context);
             }
             let is_thrifty = self.found().session.github.quota().is_some_and(|left| left < LOW_QUOTA);
-            sleep(match stage {
+            clock.sleep(match stage {
                 Stage::Ended => SETTLING,
                 _ if is_thrifty => THRIFTY_PAUSE,
                 _ => pause,
             });
             pause = pause.mul_f32(1.3).min(LONGEST_PAUSE);
             match self.look() {
-                Ok(()) => answered = Instant::now(),
-                Err(error) if is_outage(&error) && answered.elapsed() < OUTAGE_LIMIT => {
+                Ok(()) => answered = clock.instant(),
+                Err(error) if is_outage(&error) && clock.since(answered) < OUTAGE_LIMIT => {
                     (context.progress)(&format!("Still waiting, though GitHub could not be read: {error:#}"));
                 }
                 Err(error) => return Err(error),
             }
             let now = self.stage();
             if now != stage {
-                (stage, entered, pause) = (now, Instant::now(), FIRST_PAUSE);
+                (stage, entered, pause) = (now, clock.instant(), FIRST_PAUSE);
             }
         }
         if stage != Stage::Ended {
@@ -183,18 +183,18 @@ impl<'a> Watch<'a> {
     /// A commit that is pushed to a second branch has runs already, but not those of this push.
     fn expects_own_runs(&self) -> bool {
         self.push.as_ref().is_some_and(|(branch, time)| {
-            Timestamp::now().duration_since(*time) < OWN_RUNS_LIMIT
+            self.found().session.context.clock().age_of(*time) < OWN_RUNS_LIMIT
                 && self.found().runs.iter().all(|run| run.head_branch.as_ref() != Some(branch))
         })
     }
 
     /// Opening a pull request starts runs too, at a commit that may have passed long before.
     fn may_pass_too_soon(&self) -> bool {
-        let Found { runs, pull, commit, .. } = self.found();
+        let Found { runs, pull, commit, session, .. } = self.found();
         let first_run = runs.iter().map(|run| run.created_at).min();
         let awaited = pull.as_ref().filter(|_| runs.iter().all(|run| run.event != Event::PullRequest));
         let starts = [first_run, awaited.and_then(|pull| pull.opened_at)];
-        let is_recent = |start: &Timestamp| Timestamp::now().duration_since(*start).abs() < LATE_RUNS_LIMIT;
+        let is_recent = |start: &Timestamp| session.context.clock().age_of(*start).abs() < LATE_RUNS_LIMIT;
         commit.is_some()
             && starts.iter().flatten().any(is_recent)
             && runs.iter().all(|run| run.conclusion == Conclusion::Success)

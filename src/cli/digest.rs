@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 
-use super::settings::Format;
+use super::settings::{CLOCK, Format};
 use super::{Exit, Settings, output};
 use crate::app::digest::{self, Digested, Request};
 use crate::app::period;
@@ -30,7 +30,7 @@ pub struct Args {
 pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     let request = Request { branch: args.branch.clone(), since: args.since };
     // The decision is about the newest commit, whatever the period, so it is still given.
-    if let Err(error) = period::check(args.since) {
+    if let Err(error) = period::check(args.since, &CLOCK) {
         output::note(&format!("warning: {error}"));
     }
     let Digested { digest, errors } = digest::digest(&request, &settings.context()?)?;
@@ -55,7 +55,7 @@ pub fn since(text: &str) -> Result<Timestamp, &'static str> {
     let ago = || {
         // `3m` could be months as well as minutes.
         let span = text.parse::<Span>().ok().filter(|span| span.get_minutes() == 0)?;
-        Timestamp::now().checked_sub(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.abs()).ok()
+        CLOCK.now().checked_sub(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.abs()).ok()
     };
     let moment = text.parse().ok().or_else(midnight).or_else(ago);
     moment.ok_or("give a date such as 2025-02-01, or a span such as 12h, 7d or 2w")

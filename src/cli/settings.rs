@@ -3,12 +3,14 @@
 use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use anyhow::ensure;
 use clap::ValueEnum;
 
 use super::{Exit, output};
 use crate::app::{Connection, Context};
+use crate::clock::Clock;
 use crate::config::Config;
 use crate::patterns::Catalogue;
 use crate::report::Screen;
@@ -19,6 +21,12 @@ const DEFAULT_WIDTH: usize = 80;
 const MIN_WIDTH: usize = 40;
 const MAX_WIDTH: usize = 1000;
 const NO_HTML: &str = "only `digest` writes html; choose text, markdown or json";
+
+/// Tests name a moment in this variable to get a simulated clock that starts there.
+pub static CLOCK: LazyLock<Clock> = LazyLock::new(|| {
+    let start = env::var("CI_TRIAGE_SIMULATED_CLOCK").ok().and_then(|moment| moment.parse().ok());
+    start.map(Clock::simulated).unwrap_or_default()
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -90,6 +98,7 @@ impl Settings {
             db: self.flags.db.clone(),
             no_history: self.flags.no_history,
             own_run: env::var("GITHUB_RUN_ID").ok().and_then(|id| id.parse().ok()),
+            clock: CLOCK.clone(),
             ..Connection::default()
         }
     }

@@ -17,6 +17,7 @@ use super::limits::{self, Limits};
 use super::progress::Progress;
 use super::transport::{Response, Transport, host_of};
 use super::{Access, Error, RESERVE, Result, Route, Token, wire};
+use crate::clock::Clock;
 
 const JSON: &str = "application/vnd.github+json";
 const RAW: &str = "application/vnd.github.raw+json";
@@ -43,6 +44,7 @@ pub struct Client {
     answers: RefCell<Option<HashMap<Url, Rc<Document>>>>,
     /// The latest answers that had an ETag; `None` unless they are being revalidated.
     tagged: RefCell<Option<HashMap<Url, Rc<Document>>>>,
+    pub clock: Clock,
     pub progress: Progress,
 }
 
@@ -69,7 +71,7 @@ impl Call {
 }
 
 impl Client {
-    pub fn new(access: Access, notify: fn(&str)) -> Result<Self> {
+    pub fn new(access: Access, clock: Clock, notify: fn(&str)) -> Result<Self> {
         if matches!(&access.token, Token::Given(token) if !token.bytes().all(|byte| byte.is_ascii_graphic())) {
             return Err(Error::Setup("the token holds a space or a character that no token has".to_owned()));
         }
@@ -84,6 +86,7 @@ impl Client {
             stalls,
             answers,
             tagged,
+            clock,
             progress: Progress::new(notify),
         })
     }
@@ -211,7 +214,7 @@ impl Client {
                 (Error::TimedOut { .. }, _) if std::mem::replace(&mut timed_out, true) => return Err(error),
                 // `send` sits a limit out, or fails at once.
                 (Error::RateLimited { .. }, _) => {}
-                (_, Some(pause)) => tokio::time::sleep(pause).await,
+                (_, Some(pause)) => self.clock.wait_until(self.clock.instant() + pause).await,
             }
         }
     }
@@ -230,7 +233,10 @@ impl Client {
         let mut url = url.clone();
         for _ in 0..=MAX_REDIRECTS {
             if self.is_api(&url) {
-                self.limits.lifted().await.map_err(|wait| Error::RateLimited { wait, anonymous: self.anonymous() })?;
+                self.limits
+                    .lifted(&self.clock)
+                    .await
+                    .map_err(|wait| Error::RateLimited { wait, anonymous: self.anonymous() })?;
                 self.requests.set(self.requests.get() + 1);
             }
             let (request, counted) = (self.request(&url, call)?, usize::from(self.is_api(&url)));
@@ -312,8 +318,8 @@ impl Client {
             };
         }
         let message = self.message_of(&mut response).await;
-        if let (403 | 429, Some(wait)) = (status, limits::wait_asked(&response, &message)) {
-            if self.limits.hit(wait) {
+        if let (403 | 429, Some(wait)) = (status, limits::wait_asked(&response, &message, self.clock.now())) {
+            if self.limits.hit(wait, self.clock.instant()) {
                 self.progress.say(&format!("GitHub's rate limit was hit; waiting {}", span(wait)));
             }
             return Error::RateLimited { wait, anonymous: self.anonymous() };

@@ -4,13 +4,14 @@ use std::cell::{Cell, RefCell};
 
 use futures_util::future::{join, join_all};
 use futures_util::stream::{self, StreamExt};
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use tokio::sync::{OnceCell, Semaphore};
 
 use super::gaps::{self, Loss};
 use super::held::{HeldLogs, LogCopy};
 use super::transport::Response;
 use super::{Client, Error, GitHub, Result, Route};
+use crate::clock::Clock;
 use crate::log::{Evidence, Scanner, Sieve};
 use crate::model::{Annotation, Conclusion, Gap, Job, Run, RunInfo};
 
@@ -157,7 +158,7 @@ impl<'a> Fetcher<'a> {
         {
             (log, annotations) = self.details(reading.run, original).await;
         }
-        let complete = is_complete(job, &log, &annotations);
+        let complete = is_complete(job, &log, &annotations, self.github.clock());
         let losses = Loss::of(job, log.as_ref().err(), annotations.as_ref().err());
         job.log_unread = !matches!(log, Ok(_) | Err(Error::NotFound { .. }));
         (job.evidence, job.annotations) = (log.ok(), annotations.unwrap_or_default());
@@ -210,8 +211,8 @@ impl<'a> Fetcher<'a> {
 }
 
 /// Whether asking again, later or with a better token, could add nothing that matters.
-fn is_complete(job: &Job, log: &Result<Evidence>, annotations: &Result<Vec<Annotation>>) -> bool {
-    let long_over = || job.completed_at.is_some_and(|end| Timestamp::now().duration_since(end) > UPLOAD_GRACE);
+fn is_complete(job: &Job, log: &Result<Evidence>, annotations: &Result<Vec<Annotation>>, clock: &Clock) -> bool {
+    let long_over = || job.completed_at.is_some_and(|end| clock.age_of(end) > UPLOAD_GRACE);
     match (log, annotations) {
         // Some kinds of token can never read annotations, and the log repeats most of them.
         (Ok(_), Ok(_) | Err(Error::Forbidden { .. })) | (Err(Error::Gone), Ok(_)) => true,

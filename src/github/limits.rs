@@ -1,12 +1,12 @@
 //! Obeys GitHub's rate limits: one refusal pauses every request, and a long one stops them.
 
 use std::cell::Cell;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use tokio::time::{Instant, sleep_until};
 
 use super::transport::Response;
+use crate::clock::Clock;
 
 /// What GitHub asks for when it names no time.
 const UNSTATED_WAIT: Duration = Duration::from_secs(60);
@@ -22,8 +22,7 @@ pub struct Limits {
 
 impl Limits {
     /// Notes a refusal. True if it begins a pause that will be sat out.
-    pub fn hit(&self, wait: Duration) -> bool {
-        let now = Instant::now();
+    pub fn hit(&self, wait: Duration, now: Instant) -> bool {
         let paused_until = self.lifts_at.get().unwrap_or(now).max(now);
         self.waited.set(self.waited.get() + (now + wait).saturating_duration_since(paused_until));
         self.lifts_at.set(Some(paused_until.max(now + wait)));
@@ -31,23 +30,23 @@ impl Limits {
     }
 
     /// Waits until requests may be sent, or says how long that would take if it is too long.
-    pub async fn lifted(&self) -> Result<(), Duration> {
-        while let Some(lifts_at) = self.lifts_at.get().filter(|&at| at > Instant::now()) {
+    pub async fn lifted(&self, clock: &Clock) -> Result<(), Duration> {
+        while let Some(lifts_at) = self.lifts_at.get().filter(|&at| at > clock.instant()) {
             if self.waited.get() > PATIENCE {
-                return Err(lifts_at - Instant::now());
+                return Err(lifts_at - clock.instant());
             }
-            sleep_until(lifts_at).await;
+            clock.wait_until(lifts_at).await;
         }
         Ok(())
     }
 }
 
 /// How long a 403 or 429 asks us to stay away; `None` if it is no rate limit.
-pub fn wait_asked(response: &Response, message: &str) -> Option<Duration> {
+pub fn wait_asked(response: &Response, message: &str, now: Timestamp) -> Option<Duration> {
     let number = |name| response.header(name)?.trim().parse::<u64>().ok();
     let until_reset = || {
         let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0))?;
-        Some(reset.saturating_sub(Timestamp::now().as_second().unsigned_abs()).saturating_add(1))
+        Some(reset.saturating_sub(now.as_second().unsigned_abs()).saturating_add(1))
     };
     // A secondary limit may be known only by its message.
     let unstated = response.status == 429 || message.to_lowercase().contains("rate limit");

@@ -31,6 +31,7 @@ use serde::de::DeserializeOwned;
 use tokio::runtime::{Builder, Runtime};
 use url::Url;
 
+use crate::clock::Clock;
 pub use artifacts::Artifact;
 pub use checks::Check;
 use client::Client;
@@ -72,9 +73,13 @@ impl GitHub {
     }
 
     /// `notify` is told of long waits. Nothing is sent yet.
-    pub fn new(access: Access, notify: fn(&str)) -> Result<Self> {
+    pub fn new(access: Access, clock: Clock, notify: fn(&str)) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build().map_err(|error| Error::setup(&error))?;
-        Ok(Self { client: Client::new(access, notify)?, runtime, workflow_names: RefCell::default() })
+        Ok(Self { client: Client::new(access, clock, notify)?, runtime, workflow_names: RefCell::default() })
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.client.clock
     }
 
     /// How many requests have gone to the API, and so count against the quota.

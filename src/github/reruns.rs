@@ -1,7 +1,6 @@
 //! Re-runs jobs, never twice for one request, and follows the attempt to its end.
 
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use http::Method;
 use serde::de::IgnoredAny;
@@ -89,7 +88,7 @@ impl GitHub {
 
     fn has_moved_on(&self, run: &RunInfo) -> Result<bool> {
         for pause in SETTLING {
-            sleep(pause);
+            self.clock().sleep(pause);
             self.forget();
             let now = self.run(&run.repo, run.id, None)?;
             if now.attempt > run.attempt || now.conclusion == Conclusion::Unfinished {
@@ -101,7 +100,8 @@ impl GitHub {
 
     /// Waits, for no longer than `limit`, until that attempt or a later one has ended.
     pub fn follow(&self, run: &RunInfo, attempt: u32, limit: Duration) -> Result<RunInfo, RerunError> {
-        let (begun, mut pause) = (Instant::now(), FIRST_POLL);
+        let clock = self.clock();
+        let (begun, mut pause) = (clock.instant(), FIRST_POLL);
         let mut last_answer = begun;
         self.revalidate();
         loop {
@@ -110,14 +110,16 @@ impl GitHub {
                 // For a moment after a re-run, GitHub may still show the attempt before.
                 Ok(now) if now.attempt >= attempt && now.conclusion != Conclusion::Unfinished => return Ok(now),
                 Ok(_) if self.is_on_reserve() => return Err(RerunError::NoQuota(attempt)),
-                Ok(_) => last_answer = Instant::now(),
-                Err(error) if error.is_outage() && last_answer.elapsed() < LONGEST_OUTAGE => {
+                Ok(_) => last_answer = clock.instant(),
+                Err(error) if error.is_outage() && clock.since(last_answer) < LONGEST_OUTAGE => {
                     self.say(&format!("Still waiting, though the run could not be read: {error}"));
                 }
                 Err(error) => return Err(error.into()),
             }
-            let left = limit.checked_sub(begun.elapsed()).ok_or(RerunError::Endless(attempt))?;
-            sleep(pause.min(left));
+            match limit.saturating_sub(clock.since(begun)) {
+                Duration::ZERO => return Err(RerunError::Endless(attempt)),
+                left => clock.sleep(pause.min(left)),
+            }
             pause = pause.mul_f32(1.5).min(SLOWEST_POLL);
         }
     }

@@ -29,7 +29,7 @@ impl Tool for Digest {
 
     fn call(self, setup: &Setup) -> anyhow::Result<Answer> {
         let request = digest::Request { branch: self.branch, since: setup.since(self.since)? };
-        period::check(request.since)?;
+        period::check(request.since, &setup.connection.clock)?;
         let digested = digest::digest(&request, &setup.context(self.repo)?)?;
         Ok(Answer::reworded(report::digest::markdown(&digested.digest), self.budget).with_errors(&digested.errors))
     }

@@ -60,7 +60,7 @@ fn a_link_to_another_host_is_not_followed_there() {
 
 #[test]
 fn a_transient_fault_on_any_read_changes_nothing() {
-    let limited = Reply::error(403, "You have exceeded a secondary rate limit.").header("Retry-After", 0);
+    let limited = Reply::error(403, "You have exceeded a secondary rate limit.").header("Retry-After", 15);
     let answers = [Reply::text(502, "<h1>Error</h1>"), Reply::none(), limited];
     for fault in answers.map(Fault::Answer).into_iter().chain([Fault::CutBody]) {
         let places = ["runs/1$", "/jobs$", "/annotations$", "/logs$", "/blobs/"];
@@ -74,6 +74,16 @@ fn a_cut_log_is_asked_for_again_at_the_api() {
     let server = Scenario::of([mixed_run()]).fault("/blobs/", 1, Fault::CutBody).start();
     assert_whole(&analyze(&server, &run_url(1)));
     assert_eq!(server.requests("/logs$").len(), 3);
+}
+
+#[test]
+fn a_rate_limit_is_sat_out_for_a_minute_and_a_half_in_all() {
+    let limited = Fault::Answer(Reply::error(429, "Slow down").header("Retry-After", 45));
+    let outcomes = [2, 3].map(|times| {
+        Scenario::of([mixed_run()]).fault("/runs/1$", times, limited.clone()).start().sandbox().run(&[run_url(1)])
+    });
+    assert_eq!(outcomes.each_ref().map(|it| (it.code, it.stderr.matches("waiting 45 s").count())), [(0, 2), (2, 2)]);
+    assert!(outcomes[1].stderr.contains("Try again in 45 s"), "{}", outcomes[1].stderr);
 }
 
 #[test]

@@ -11,6 +11,8 @@ use tempfile::TempDir;
 
 /// The discard port: nothing listens there.
 const NO_API: &str = "http://127.0.0.1:9";
+/// The moment at which the binary's simulated clock starts. A wait moves it on at once.
+pub const CLOCK: &str = "CI_TRIAGE_SIMULATED_CLOCK";
 
 /// The path of a file under `fixtures/`.
 pub fn fixture(name: &str) -> String {
@@ -58,6 +60,7 @@ impl Sandbox {
         command.envs(["PATH", "SYSTEMROOT"].iter().filter_map(|name| Some((name, env::var_os(name)?))));
         command.env("HOME", self.path()).env("XDG_DATA_HOME", self.path().join(".data"));
         command.env("USERPROFILE", self.path()).env("APPDATA", self.path().join(".data"));
+        command.env(CLOCK, jiff::Timestamp::now().to_string());
         command.env("GITHUB_API_URL", NO_API).envs(self.env.iter().cloned());
         command
     }

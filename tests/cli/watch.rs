@@ -249,3 +249,18 @@ fn a_status_that_names_no_cause_is_quoted() {
     let report = scenario.start().sandbox().json(&["--branch", "main", "--repo", REPO]);
     assert_eq!(report["clusters"][0]["title"], "80% < 90%");
 }
+
+#[test]
+fn a_watch_gives_up_on_runs_that_never_start_and_on_checks_that_never_end() {
+    let pull = Pull::new(7, &sha(1));
+    let mut stuck = Scenario::of([Run::new(1, [Job::passed("unit")]).of_pull(&pull)]).pull(pull.clone());
+    stuck.checks.push(Check::status(&sha(1), "coverage", "pending"));
+    // The pauses grow from one second to ten.
+    for (scenario, minutes, looks) in [(Scenario::default().pull(pull), 3, 25), (stuck, 10, 67)] {
+        let server = scenario.start();
+        let outcome = server.sandbox().run(&["--watch", "--pr", "7", "--repo", REPO, "--exit-status"]);
+        assert!(outcome.stderr.contains(&format!("Stopped waiting after {minutes} minutes.")), "{}", outcome.stderr);
+        assert!(outcome.code != 0);
+        assert_eq!(server.requests("/pulls/7$").len(), looks);
+    }
+}

@@ -2,8 +2,8 @@
 
 use std::slice;
 
+use super::base;
 use super::reader::{Budget, Reader};
-use super::{base, today};
 use crate::annotations::{self, Analyzer, announced, logged, summary};
 use crate::app::Context;
 use crate::app::session::Session;
@@ -23,7 +23,7 @@ pub fn add_to_analysis(
     sources: &[(&Session, &[Run])],
     context: &Context,
 ) -> anyhow::Result<()> {
-    let analyzer = Analyzer::new(context.config, today());
+    let analyzer = Analyzer::new(context.config, context.clock().today());
     let local = runs.iter().filter(|run| run.info.is_none());
     let mut annotated: Vec<_> = local.map(in_hand).collect();
     let mut is_partial = false;
@@ -65,7 +65,7 @@ pub fn add_to_analysis(
 pub fn will_break_soon(session: &Session, runs: &[Run]) -> anyhow::Result<(Vec<AnnotationGroup>, Vec<Gap>)> {
     let mut reader = Reader::new(session);
     let annotated: Vec<_> = runs.iter().map(|run| sample(&mut reader, run, FOR_DIGEST)).collect();
-    let mut groups = Analyzer::new(session.context.config, today()).group(&annotated)?.groups;
+    let mut groups = Analyzer::new(session.context.config, session.context.clock().today()).group(&annotated)?.groups;
     groups.retain(|group| group.deadline.is_some() && !group.harmless);
     let explain = |gap: Gap| Gap { message: format!("\"Will break soon\" may lack entries. {}", gap.message), ..gap };
     Ok((groups, reader.gaps.into_iter().map(explain).collect()))
@@ -88,7 +88,7 @@ pub fn new_warnings(session: &Session, runs: &[Run], pull: &Pull) -> anyhow::Res
         run.changes = Some(changes.clone());
     }
     // Only runs with a warning in a changed file are worth comparing.
-    let analyzer = Analyzer::new(session.context.config, today());
+    let analyzer = Analyzer::new(session.context.config, session.context.clock().today());
     let touches_changes = |run: &AnnotatedRun| {
         let groups = analyzer.group(slice::from_ref(run)).map(|report| report.groups).unwrap_or_default();
         groups.iter().flat_map(|group| &group.places).any(|place| place.changed)

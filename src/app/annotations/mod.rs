@@ -7,9 +7,6 @@ mod reader;
 use std::path::PathBuf;
 
 use anyhow::Context as _;
-use jiff::Timestamp;
-use jiff::civil::Date;
-use jiff::tz::Offset;
 
 use self::reader::{Budget, Reader};
 use super::Context;
@@ -43,7 +40,7 @@ struct Gathered {
 
 /// `inputs` are those of `analyze`; with none, the checkout's commit.
 pub fn annotations(inputs: &[PathBuf], context: &Context) -> anyhow::Result<Annotated> {
-    let analyzer = Analyzer::new(context.config, today());
+    let analyzer = Analyzer::new(context.config, context.clock().today());
     let (mut all, mut errors) = (Gathered::default(), Vec::new());
     if inputs.is_empty() {
         all.fetch(None, &analyzer, context)?;
@@ -74,10 +71,6 @@ pub fn annotations(inputs: &[PathBuf], context: &Context) -> anyhow::Result<Anno
     let is_allowed = |group| !annotations::breaks_policy(group, &context.config.annotations);
     let is_clean = report.gaps.is_empty() && report.groups.iter().all(is_allowed);
     Ok(Annotated { report, errors, was_refused: all.was_refused, is_clean })
-}
-
-fn today() -> Date {
-    Offset::UTC.to_datetime(Timestamp::now()).date()
 }
 
 impl Gathered {

@@ -1,6 +1,5 @@
 //! Leaves exactly one comment of ours on a pull request, whatever answers are lost and whoever else is writing.
 
-use std::thread::sleep;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -77,7 +76,7 @@ impl<'a> Thread<'a> {
                 Err(Error::NotFound { .. }) if posted.change == Change::Updated => setbacks += 1,
                 Err(error) if error.is_transient() || matches!(error, Error::Malformed(_)) => {
                     setbacks += 1;
-                    sleep(SETTLING);
+                    self.github.clock().sleep(SETTLING);
                 }
                 Err(error) => return Err(error),
             }

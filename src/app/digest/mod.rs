@@ -114,5 +114,5 @@ fn compile(past: &Past, archive: &Archive, of: &[Timeline], runs: &[Run], contex
     period.iter_mut().for_each(|period| history::compare_periods(archive, of, period));
     let tips: Vec<_> = of.iter().map(|timeline| &timeline.tip).collect();
     let (required, own_run) = (&context.config.digest.required, context.connection.own_run);
-    release::decide(&tips, runs, report, &Policy { required, waivers, now: Timestamp::now(), own_run }, period)
+    release::decide(&tips, runs, report, &Policy { required, waivers, now: context.clock().now(), own_run }, period)
 }
