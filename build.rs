@@ -13,8 +13,6 @@ use toml::{Table, Value};
 mod branches;
 #[path = "src/patterns/literals.rs"]
 mod literals;
-#[path = "src/redact/embed.rs"]
-mod redact;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -67,8 +65,25 @@ fn main() -> Result<()> {
         }
         writeln!(code, "const {name}_REVISION: u64 = {};", revision.finish())?;
     }
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("redact_rules.rs"), redact::rules()?)?;
+    embed_masking_rules()?;
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("built_in.rs"), code)?)
+}
+
+/// Writes the rules as JSON, without the examples that only tests read, and names their revision.
+fn embed_masking_rules() -> Result<()> {
+    let (mut tables, mut revision) = (BTreeMap::new(), DefaultHasher::new());
+    for name in ["tokens", "names", "patterns"] {
+        let mut rules: BTreeMap<String, Table> =
+            toml::from_str(&fs::read_to_string(format!("src/redact/{name}.toml"))?)?;
+        let is_sample = |key: &str| key.starts_with("example") || key.starts_with("look_alike");
+        rules.values_mut().for_each(|rule| rule.retain(|key, _| !is_sample(key)));
+        tables.insert(name, rules.into_values().collect::<Vec<_>>());
+    }
+    for path in files_in("src/redact")? {
+        fs::read(path)?.hash(&mut revision);
+    }
+    println!("cargo::rustc-env=MASKING_REVISION={:x}", revision.finish());
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("masking_rules.json"), serde_json::to_string(&tables)?)?)
 }
 
 fn files_in(folder: &str) -> io::Result<Vec<PathBuf>> {

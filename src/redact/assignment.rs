@@ -2,6 +2,8 @@
 //!
 //! This is plain string code, because nearly every log has `token: ***` in it and should compile no regex for that.
 
+use serde::Deserialize;
+
 use super::Span;
 use super::rules::RULES;
 use super::value::{
@@ -25,7 +27,8 @@ const PARSER_WORDS: &str = "unexpected expected unknown illegal unrecognized unr
 const VALUE_FIELDS: [&str; 5] = ["value=", "value\":", "value':", "value:", "ParameterValue="];
 
 /// What a name promises, from the surest to the vaguest.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Holds {
     /// Anything that a person may choose.
     Password,
@@ -35,14 +38,19 @@ pub enum Holds {
     Key,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Name {
-    pub words: &'static [&'static str],
-    pub holds: Holds,
+    pub words: Vec<String>,
+    holds: Holds,
     /// If not empty, what precedes the word in the name must end in one of these.
-    pub after: &'static str,
-    pub not_after: &'static str,
+    #[serde(default)]
+    after: String,
+    #[serde(default)]
+    not_after: String,
     /// The word also ends ordinary ones, as `pass` ends `bypass`.
-    pub whole: bool,
+    #[serde(default)]
+    whole: bool,
 }
 
 /// What stands between a name and its value.
@@ -112,7 +120,7 @@ impl Name {
         let end = word.end + bytes[word.end..].iter().take(MAX_NAME_BYTES).take_while(in_name).count();
         let head = line[start..word.start].trim_end_matches(['_', '-', '.']).to_ascii_lowercase();
         let follows = |words: &str| words.split_whitespace().any(|word| head.ends_with(word));
-        if follows(self.not_after) || !(self.after.is_empty() || follows(self.after)) {
+        if follows(&self.not_after) || !(self.after.is_empty() || follows(&self.after)) {
             return None;
         }
         let tail = &line[word.end..end];

@@ -6,7 +6,6 @@
 mod assignment;
 mod escapes;
 mod key_block;
-mod keywords;
 mod random;
 mod rules;
 #[cfg(test)]
@@ -22,6 +21,8 @@ use rayon::prelude::*;
 use escapes::Unescaped;
 use rules::RULES;
 
+/// Changes whenever what is masked may change. Text that was masked under another is not safe to show as it is.
+pub const REVISION: &str = env!("MASKING_REVISION");
 /// What the Actions runner itself puts in a secret's place.
 const MASK: &str = "***";
 /// A shorter token could be an ordinary word.

@@ -2,11 +2,12 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
+use serde::Deserialize;
 
 use super::Span;
-use super::assignment::{Holds, Name};
-use super::keywords::Keywords;
+use super::assignment::Name;
 use super::value::{is_generated, is_opaque, is_placeholder};
 
 /// No token has fewer characters after its prefix.
@@ -18,12 +19,23 @@ const TOKEN_BODY: &str = r"[\w-]{16,}";
 const ARGUMENTS: &str = r"(?:\s+[^\s|;&]+)*?\s+";
 const VALUE: &str = r#"(?:"([^"]+)"|'([^']+)'|([^\s"'-][^\s"']*))"#;
 
+const CHECKED: &str = "the built-in rules are checked by a test";
+
 pub static RULES: LazyLock<Rules> = LazyLock::new(Rules::load);
 
 pub struct Rules {
     pub rules: Vec<Rule>,
-    /// Each is owned by the index of its rule.
-    keywords: Keywords,
+    /// Every rule's keywords, in lower case.
+    keywords: AhoCorasick,
+    /// For each keyword, the index of its rule.
+    owners: Vec<usize>,
+}
+
+#[derive(Deserialize)]
+struct Tables {
+    names: Vec<Name>,
+    tokens: Vec<Token>,
+    patterns: Vec<Pattern>,
 }
 
 pub enum Rule {
@@ -32,32 +44,47 @@ pub enum Rule {
     Pattern(Pattern),
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Token {
-    prefixes: &'static [&'static str],
-    body: &'static str,
+    prefixes: Vec<String>,
+    body: Option<String>,
     vague: bool,
+    #[serde(skip)]
     compiled: OnceLock<Regex>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Pattern {
-    keywords: &'static [&'static str],
-    with: &'static [&'static str],
-    regex: &'static str,
-    unless: &'static str,
+    keywords: Vec<String>,
+    with: Vec<String>,
+    regex: String,
+    unless: String,
+    #[serde(skip)]
     compiled: OnceLock<Regex>,
+    #[serde(skip)]
     compiled_unless: OnceLock<Regex>,
 }
 
 impl Rules {
     pub fn load() -> Self {
-        let rules: Vec<Rule> = include!(concat!(env!("OUT_DIR"), "/redact_rules.rs"));
-        let owned = rules.iter().enumerate().flat_map(|(at, rule)| rule.keywords().iter().map(move |word| (*word, at)));
-        Self { keywords: Keywords::new(owned), rules }
+        let json = include_str!(concat!(env!("OUT_DIR"), "/masking_rules.json"));
+        let Tables { names, tokens, patterns } = serde_json::from_str(json).expect(CHECKED);
+        let rules = names.into_iter().map(Rule::Name).chain(tokens.into_iter().map(Rule::Token));
+        let rules: Vec<Rule> = rules.chain(patterns.into_iter().map(Rule::Pattern)).collect();
+        let owned = rules.iter().enumerate().flat_map(|(at, rule)| rule.keywords().iter().map(move |word| (word, at)));
+        let (words, owners): (Vec<_>, _) = owned.map(|(word, at)| (word.to_ascii_lowercase(), at)).unzip();
+        // Building it costs more than searching a typical log, so this is the kind that is built soonest.
+        let mut builder = AhoCorasick::builder();
+        builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).dense_depth(1).prefilter(false);
+        Self { keywords: builder.build(words).expect(CHECKED), owners, rules }
     }
 
     pub fn find(&self, line: &str) -> Vec<Span> {
         let (mut spans, mut patterns_tried) = (Vec::<Span>::new(), Vec::new());
-        self.keywords.each_in(line, |word, owner| {
+        for found in self.keywords.find_overlapping_iter(&line.to_ascii_lowercase()) {
+            let (word, owner) = (found.range(), self.owners[found.pattern()]);
             // Skipping what is already masked keeps a line of many prefixes linear.
             let is_masked = spans.last().is_some_and(|span| span.start < word.start && word.end < span.end);
             match &self.rules[owner] {
@@ -69,22 +96,22 @@ impl Rules {
                 Rule::Name(name) if !is_masked => spans.extend(name.value_after(line, word)),
                 _ => {}
             }
-        });
+        }
         spans
     }
 }
 
 /// Without Unicode classes, which take far longer to compile.
 fn compile(regex: &str) -> Regex {
-    RegexBuilder::new(regex).unicode(false).build().expect("the built-in rules are checked by a test")
+    RegexBuilder::new(regex).unicode(false).build().expect(CHECKED)
 }
 
 impl Rule {
-    fn keywords(&self) -> &'static [&'static str] {
+    fn keywords(&self) -> &[String] {
         match self {
-            Self::Token(token) => token.prefixes,
-            Self::Name(name) => name.words,
-            Self::Pattern(pattern) => pattern.keywords,
+            Self::Token(token) => &token.prefixes,
+            Self::Name(name) => &name.words,
+            Self::Pattern(pattern) => &pattern.keywords,
         }
     }
 
@@ -107,11 +134,12 @@ impl Token {
         let in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.+/=:~".contains(byte);
         let start = &rest[..rest.bytes().take(JUDGED_TOKEN_BYTES).take_while(in_token).count()];
         let looks_right = if self.vague { is_generated } else { is_opaque };
-        let has_right_case = self.prefixes.contains(&&line[prefix.clone()]);
+        let has_right_case = self.prefixes.iter().any(|known| *known == &line[prefix.clone()]);
         if !has_right_case || start.len() < MIN_TOKEN_BODY || !looks_right(start) {
             return None;
         }
-        let regex = self.compiled.get_or_init(|| compile(&format!("^(?:{})", self.body)));
+        let regex =
+            self.compiled.get_or_init(|| compile(&format!("^(?:{})", self.body.as_deref().unwrap_or(TOKEN_BODY))));
         let body = rest[..regex.find(rest.as_bytes())?.end()].trim_end_matches('.');
         Some(prefix.start..prefix.end + body.len())
     }
@@ -124,7 +152,7 @@ impl Pattern {
         }
         let expanded = || self.regex.replace("<arguments>", ARGUMENTS).replace("<value>", VALUE);
         let is_excepted = |found: &[u8]| {
-            !self.unless.is_empty() && self.compiled_unless.get_or_init(|| compile(self.unless)).is_match(found)
+            !self.unless.is_empty() && self.compiled_unless.get_or_init(|| compile(&self.unless)).is_match(found)
         };
         let mut spans = Vec::new();
         for groups in self.compiled.get_or_init(|| compile(&expanded())).captures_iter(line.as_bytes()) {
