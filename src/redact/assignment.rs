@@ -5,26 +5,25 @@
 use serde::Deserialize;
 
 use super::Span;
+use super::link::{
+    JUDGED_BYTES, Link, MAX_NAME_BYTES, extent, first_item, is_variable, link, next_value, without_scheme,
+};
 use super::rules::RULES;
 use super::value::{
-    has_digit, is_complaint, is_generated, is_hex, is_identifier, is_listed, is_passphrase, is_password_like, is_path,
-    is_placeholder, is_prose, is_random, is_version,
+    has_digit, is_complaint, is_generated, is_hex, is_identifier, is_listed, is_measure, is_passphrase,
+    is_password_like, is_path, is_placeholder, is_prose, is_random, is_version,
 };
 
-const MAX_NAME_BYTES: usize = 80;
-/// A value is judged by its start, which keeps a line of many `token=` linear.
-const JUDGED_BYTES: usize = 300;
+/// Of one name, in a list.
+const MAX_VALUES: usize = 50;
 /// After the telling word, these leave the name that of a secret, as in `TOKEN_PROD`.
 const VARIANTS: &str = "prod production staging stage dev test ci live old new value base b64 base64 hex raw plain \
     data string confirmation confirm";
 /// After the telling word, these make the name that of something else, as in `TOKEN_FILE`.
 const ATTRIBUTES: &str = "file path dir name names id ids arn url uri endpoint type kind length len size count limit \
-    version ref sha sha256 commit digest checksum fingerprint algorithm helper provider source expiry ttl sock";
-const SCHEMES: &str = "basic bearer token bot apikey api-key key negotiate ntlm oauth splunk ssws sharedkey";
+    version ref sha sha256 commit digest checksum fingerprint algorithm helper provider source expiry ttl sock identity";
 /// A parser's complaint about a token of source code.
 const PARSER_WORDS: &str = "unexpected expected unknown illegal unrecognized unrecognised near at next last current";
-/// Between a name and its value when each is a field of its own.
-const VALUE_FIELDS: [&str; 5] = ["value=", "value\":", "value':", "value:", "ParameterValue="];
 
 /// What a name promises, from the surest to the vaguest.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -53,15 +52,14 @@ pub struct Name {
     whole: bool,
 }
 
-/// What stands between a name and its value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Link {
-    /// `NAME=value`, or an XML element.
-    Equals,
-    /// `name: value`, `name = value` or `name => value`.
-    Spaced,
-    /// A space, a comma or a bare colon, which join many other things.
-    Loose,
+/// A name in its line.
+struct Named<'a> {
+    line: &'a str,
+    before: &'a str,
+    name: &'a str,
+    is_bare: bool,
+    holds: Holds,
+    link: Link,
 }
 
 struct Assignment<'a> {
@@ -76,33 +74,36 @@ struct Assignment<'a> {
     after: &'a str,
 }
 
+/// Whether a value that stands apart from its name is secret. Unless it `is_literal`, it may be source code.
+pub fn is_secret(name: &str, value: &str, is_literal: bool) -> bool {
+    let quote = if is_literal { "\"" } else { "" };
+    let start = name.len() + ": ".len() + quote.len();
+    RULES
+        .find(&format!("{name}: {quote}{value}{quote}"))
+        .iter()
+        .any(|secret| secret.start == start && secret.len() * 2 > value.len())
+}
+
 impl Name {
-    /// The secret that follows the name around `word`, if there is one.
-    pub fn value_after(&self, line: &str, word: Span) -> Option<Span> {
-        let (name, holds) = self.name_around(line, &word)?;
+    /// The secrets that follow the name around `word`.
+    pub fn values_after(&self, line: &str, word: Span) -> Vec<Span> {
+        let Some((name, holds)) = self.name_around(line, &word) else { return Vec::new() };
+        let Some((link, rest)) = link(&line[..name.start], &line[name.end..]) else { return Vec::new() };
+        let is_plural = line[name.clone()].ends_with(['s', 'S']);
+        let mut rest = first_item(rest).filter(|_| is_plural && link != Link::Loose).unwrap_or(rest);
+        let is_list = line[..line.len() - rest.len()].trim_end().ends_with('[');
         let (before, is_bare) = (&line[..name.start], name == word);
-        let (link, rest) = link(before, &line[name.end..])?;
-        let (rest, has_scheme) = without_scheme(rest);
-        let name = &line[name];
-        let start = line.len() - rest.len();
-        if holds == Holds::Password
-            && !is_bare
-            && is_variable(name)
-            && line[..start].ends_with(": ")
-            && is_passphrase(rest)
-        {
-            return Some(start..line.trim_end().len());
+        let named = Named { line, before, name: &line[name], is_bare, holds, link };
+        let mut secrets = Vec::new();
+        for _ in 0..MAX_VALUES {
+            let (value, is_secret) = named.value_at(rest);
+            secrets.extend(is_secret.then(|| value.clone()));
+            let in_list = is_list && (is_plural || is_secret);
+            let next = line.get(value.end..).and_then(|after| next_value(after, in_list));
+            let Some(next) = next.filter(|_| link != Link::Loose) else { break };
+            rest = next;
         }
-        let judged = &rest[..rest.floor_char_boundary(JUDGED_BYTES)];
-        // In `user-token:value@host` the host is no part of it.
-        let host = judged.find('@').filter(|_| line[..start].ends_with(':') && holds != Holds::Password);
-        let (judged, whole) = host.map_or((judged, rest), |host| (&judged[..host], &rest[..host]));
-        let span = extent(before, name, judged);
-        let (value, after) = (&judged[span.clone()], &judged[span.end..]);
-        let found = Assignment { before, name, is_bare, holds, link, value, is_quoted: span.start > 0, after };
-        let is_credential = has_scheme && value.len() >= 8 && (is_password_like(value) || is_random(value));
-        (!is_placeholder(value) && (is_credential || found.is_secret()))
-            .then(|| super::shifted(extent(before, name, whole), start))
+        secrets
     }
 
     fn name_around(&self, line: &str, word: &Span) -> Option<(Span, Holds)> {
@@ -132,111 +133,27 @@ impl Name {
     }
 }
 
-/// What joins a name to its value, and the text from the value on.
-fn link<'a>(before: &str, after: &'a str) -> Option<(Link, &'a str)> {
-    if before.ends_with('<') && !after.starts_with("> ") && after.starts_with('>') {
-        return Some((Link::Equals, &after[1..]));
-    }
-    let closed = after.trim_start_matches(['"', '\'', ']', '`']);
-    let was_quoted = closed.len() < after.len();
-    let next = closed.trim_start_matches([' ', '\t']);
-    let field = next.trim_start_matches([',', ' ', '"', '\'']);
-    if let Some(rest) = VALUE_FIELDS.iter().find_map(|label| field.strip_prefix(label)) {
-        return Some((Link::Spaced, rest.trim_start()));
-    }
-    let (link, rest) = match next.as_bytes() {
-        [b'=', b'=', ..] | [b':', b':', ..] => return None,
-        [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => (Link::Spaced, &next[2..]),
-        [b'=', ..] if next.len() < closed.len() => (Link::Spaced, &next[1..]),
-        [b'=', ..] => return Some((Link::Equals, &next[1..])),
-        [b':', b' ' | b'\t' | b'"' | b'\'' | b'[', ..] => (Link::Spaced, &next[1..]),
-        [b':', ..] if before.ends_with(':') => return None,
-        // As Go prints a struct.
-        [b':', ..] if is_in_braces(before) => return Some((Link::Equals, &next[1..])),
-        [b':', ..] => (Link::Loose, &next[1..]),
-        [b',', ..] if was_quoted => (Link::Loose, &next[1..]),
-        [b'(', b'"' | b'\'', ..] => (Link::Loose, &next[1..]),
-        _ if next.len() == closed.len() || before.ends_with('$') => return None,
-        _ => (Link::Loose, ["is: ", "is ", "was ", "to "].iter().find_map(|it| next.strip_prefix(it)).unwrap_or(next)),
-    };
-    let rest = rest.trim_start();
-    let wrappers = ["b", "r", "u", "@", "[", "Some(", "String(", "str = ", "string = ", "String = "];
-    let literal = wrappers.iter().filter_map(|it| rest.strip_prefix(it)).find(|rest| rest.starts_with(['"', '\'']));
-    // Go prints a header's values as a list.
-    let is_whole_value = |list: &&str| {
-        let end = list.bytes().take(JUDGED_BYTES).position(|byte| b"] ".contains(&byte));
-        end.is_some_and(|end| is_generated(&list[..end]) || next.starts_with(":[") && is_password_like(&list[..end]))
-    };
-    Some((link, literal.or(rest.strip_prefix('[').filter(is_whole_value)).unwrap_or(rest)))
-}
-
-fn is_in_braces(before: &str) -> bool {
-    let near = before.bytes().rev().take(JUDGED_BYTES).find(|byte| b"{}".contains(byte));
-    near == Some(b'{') && before.ends_with([' ', '{'])
-}
-
-/// Skips the `Bearer` of `Authorization: Bearer …`, and says whether there was one.
-fn without_scheme(rest: &str) -> (&str, bool) {
-    let inner = rest.trim_start_matches(['[', '"', '\'']);
-    match inner.bytes().take(12).position(|byte| byte == b' ') {
-        Some(space) if is_listed(SCHEMES, &inner[..space]) => (inner[space..].trim_start(), true),
-        _ => (rest, false),
-    }
-}
-
-/// The value at the start of `rest`, without its quotes.
-fn extent(before: &str, name: &str, rest: &str) -> Span {
-    let bytes = rest.as_bytes();
-    let is_field = before.ends_with(';') || before.ends_with("; ");
-    let closer = match bytes.first() {
-        // In `"PASSWORD=" + x` the quote closes the string that holds the name.
-        Some(b'"' | b'\'') if matches!(bytes.get(1), Some(b' ' | b',' | b')')) => return 0..0,
-        Some(quote @ (b'"' | b'\'' | b'`')) => Some(*quote),
-        Some(b'{') if is_field => Some(b'}'),
-        _ => None,
-    };
-    if let Some(closer) = closer {
-        let mut end = 1;
-        while let Some(&byte) = bytes.get(end) {
-            let is_escape = byte == b'\\' || byte == closer && closer != b'}' && bytes.get(end + 1) == Some(&closer);
-            if byte == closer && !is_escape {
-                break;
-            }
-            end += 1 + usize::from(is_escape);
+impl Named<'_> {
+    /// The value that `rest` starts with, and whether it is a secret.
+    fn value_at(&self, rest: &str) -> (Span, bool) {
+        let Self { line, before, name, is_bare, holds, link } = *self;
+        let (rest, has_scheme) = without_scheme(rest);
+        let start = line.len() - rest.len();
+        let is_listed_variable = !is_bare && is_variable(name) && line[..start].ends_with(": ");
+        if holds == Holds::Password && is_listed_variable && is_passphrase(rest) {
+            return (start..line.trim_end().len(), true);
         }
-        return 1..end.min(bytes.len());
+        let judged = &rest[..rest.floor_char_boundary(JUDGED_BYTES)];
+        // In `user-token:value@host` the host is no part of it.
+        let host = judged.find('@').filter(|_| line[..start].ends_with(':') && holds != Holds::Password);
+        let (judged, whole) = host.map_or((judged, rest), |host| (&judged[..host], &rest[..host]));
+        let span = extent(before, name, judged);
+        let (value, after) = (&judged[span.clone()], &judged[span.end..]);
+        let found = Assignment { before, name, is_bare, holds, link, value, is_quoted: span.start > 0, after };
+        let is_credential = has_scheme && value.len() >= 8 && (is_password_like(value) || is_random(value));
+        let is_secret = !is_placeholder(value) && (is_credential || found.is_secret());
+        (super::shifted(if is_secret { extent(before, name, whole) } else { span }, start), is_secret)
     }
-    // A field of a connection string may hold spaces.
-    if before.ends_with(';')
-        && let Some(end) = rest.find(';').filter(|end| *end <= MAX_NAME_BYTES)
-    {
-        return 0..end;
-    }
-    // An environment variable's value may hold any punctuation; elsewhere some of it starts the next field.
-    let stops: &[u8] = match before.as_bytes().last() {
-        Some(b'?' | b'&') => b"&",
-        Some(b'<') => b"<",
-        _ if is_field => b";",
-        _ => b"",
-    };
-    let starts_field = |at: usize| {
-        let length = bytes[at + 1..].iter().take(30).take_while(|&&it| it.is_ascii_alphabetic() || it == b'_').count();
-        length >= 2 && bytes.get(at + 1 + length) == Some(&b'=')
-    };
-    let ends = |&at: &usize| match bytes[at] {
-        b'"' | b'\'' | b'`' => !(is_variable(name) && bytes.get(at + 1).is_some_and(u8::is_ascii_alphanumeric)),
-        b'\\' => matches!(bytes.get(at + 1), Some(b'n' | b'r' | b'"' | b'\'' | b'u' | b'\\') | None),
-        b'&' | b';' | b',' if starts_field(at) => true,
-        byte => byte.is_ascii_whitespace() || stops.contains(&byte),
-    };
-    let value = &rest[..(0..bytes.len()).find(ends).unwrap_or(bytes.len())];
-    let is_closed_here =
-        |c: char| [('(', ')'), ('[', ']'), ('{', '}')].iter().any(|it| c == it.1 && !value.contains(it.0));
-    0..value.trim_end_matches(|c: char| ",;:".contains(c) || is_closed_here(c)).len()
-}
-
-fn is_variable(name: &str) -> bool {
-    !name.contains(char::is_lowercase)
 }
 
 impl Assignment<'_> {
@@ -263,7 +180,8 @@ impl Assignment<'_> {
                 value.len() >= 10 && is_password_like(value) && !self.is_slug()
             }
             (Holds::Key, _) => is_generated(value) && !self.is_slug(),
-            (_, Link::Spaced | Link::Loose) if self.name == "PASS" => false,
+            (_, Link::Spaced | Link::Loose | Link::Cell) if self.name == "PASS" => false,
+            (_, Link::Cell) => is_password_like(value) && !self.is_slug() && !is_measure(value),
             (Holds::Token, _) if self.is_bare && is_listed(PARSER_WORDS, last_word) => is_generated(value),
             (Holds::Password, Link::Loose) if is_flag => !is_prose(value),
             (Holds::Token, Link::Loose) if !is_flag && !is_variable(self.name) => {
@@ -343,17 +261,4 @@ impl Assignment<'_> {
         let is_flag = self.value.starts_with('-') && self.link == Link::Loose && !is_random(value);
         is_flag || is_name && (is_call || is_member || is_type || is_itself)
     }
-}
-
-/// The `value:` under a `name:` that says it is secret, as Kubernetes lists a container's environment.
-pub fn on_next_line(lines: &[&str]) -> impl Iterator<Item = (usize, Span)> {
-    lines.windows(2).enumerate().filter_map(|(index, pair)| {
-        let [above, line] = pair else { return None };
-        let label = ["value: ", "value\": "].into_iter().find(|label| line.contains(label))?;
-        let start = line.find(label)? + label.len();
-        let (_, name) = above.split_once(&label.replace("value", "name"))?;
-        let name = name.trim_matches(['"', ',', ' ', '\r']);
-        let span = RULES.find(&format!("{name}={}", &line[start..])).into_iter().find(|it| it.start > name.len())?;
-        Some((index + 1, span.start - name.len() - 1 + start..span.end - name.len() - 1 + start))
-    })
 }

@@ -1,6 +1,6 @@
 //! The rows of a private key, behind whatever a tool prints before each line.
 
-use super::value::{has_digit, is_hex, is_random, long_runs};
+use super::value::{has_digit, is_base64, is_hex, is_random, long_runs, padded};
 use super::{Span, shifted};
 
 /// As PEM, OpenSSH and `base64` write them.
@@ -51,19 +51,13 @@ fn opening(line: &str) -> Option<usize> {
 
 /// A marker such as `-----END RSA PRIVATE KEY-----`.
 fn marker(line: &str, verb: &str) -> Option<Span> {
+    // Nearly every line is turned away by this, which is far quicker.
+    memchr::memchr2(b'K', b'k', line.as_bytes())?;
     long_runs(line, 4, |byte| byte == b'-').find_map(|dashes| {
         let title = line[dashes.end..].trim_start().strip_prefix(verb)?;
         let length = title.find('-').unwrap_or(title.len());
         KINDS.iter().any(|kind| title[..length].contains(kind)).then(|| dashes.start..line.len() - title.len() + length)
     })
-}
-
-fn is_base64(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
-}
-
-fn padded(line: &str, run: Span) -> Span {
-    run.start..run.end + line[run.end..].bytes().take(2).take_while(|&byte| byte == b'=').count()
 }
 
 /// Zero bytes, which OpenSSH keys are full of, are runs of `A`.

@@ -4,13 +4,18 @@
 //! keyword search chooses among them, and a rule's regex is compiled only when a line calls for it.
 
 mod assignment;
+mod below;
+mod columns;
+mod encoded;
 mod escapes;
 mod key_block;
+mod link;
 mod random;
 mod rules;
 #[cfg(test)]
 mod tests;
 mod value;
+mod wrapped;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -62,14 +67,15 @@ pub fn lines<'a>(lines: impl Iterator<Item = &'a mut String>) {
 
 fn in_text(text: &str, depth: usize) -> Vec<Span> {
     let lines: Vec<&str> = text.split('\n').collect();
-    let start_of = |line: &str| line.as_ptr().addr() - text.as_ptr().addr();
-    in_lines(&lines, depth).into_iter().map(|(index, span)| shifted(span, start_of(lines[index]))).collect()
+    in_lines(&lines, depth).into_iter().map(|(index, span)| shifted(span, span_in(text, lines[index]).start)).collect()
 }
 
 /// Each secret with the index of its line, in the order of the lines.
 fn in_lines(lines: &[&str], depth: usize) -> Vec<(usize, Span)> {
     let mut found = key_block::find(lines);
-    found.extend(assignment::on_next_line(lines));
+    if lines.len() > 1 {
+        found.extend([below::find, columns::find, wrapped::find].iter().flat_map(|find| find(lines)));
+    }
     let of_line = |(index, line): (usize, &&str)| in_line(line, depth).into_iter().map(move |span| (index, span));
     if lines.len() < MIN_PARALLEL_LINES {
         found.extend(lines.iter().enumerate().flat_map(of_line));
@@ -86,12 +92,17 @@ fn in_line(line: &str, depth: usize) -> Vec<Span> {
     if let Some(token) = OWN_TOKEN.get() {
         spans.extend(line.match_indices(token).map(|(at, _)| at..at + token.len()));
     }
-    if depth > 0
-        && let Some(plain) = Unescaped::of(line)
-    {
-        spans.extend(in_text(&plain.text, depth - 1).into_iter().map(|span| plain.as_written(span)));
+    let Some(depth) = depth.checked_sub(1) else { return spans };
+    spans.extend(encoded::find(line, |text| !in_text(text, depth).is_empty()));
+    if let Some(plain) = Unescaped::of(line) {
+        spans.extend(in_text(&plain.text, depth).into_iter().map(|span| plain.as_written(span)));
     }
     spans
+}
+
+/// Where a slice of `text` stands in it.
+fn span_in(text: &str, part: &str) -> Span {
+    shifted(0..part.len(), part.as_ptr().addr() - text.as_ptr().addr())
 }
 
 fn shifted(span: Span, by: usize) -> Span {

@@ -10,6 +10,9 @@ const MIN_UNANNOUNCED_LENGTH: usize = 30;
 const CONTEXT_BYTES: usize = 60;
 const SECRET_WORDS: [&str; 11] =
     ["token", "secret", "passw", "credential", "key", "auth", "login", "bearer", "cookie", "akia", "signature"];
+/// What a shell says of a secret that was put into a script without quotes.
+const MISTAKEN_FOR_CODE: [&str; 4] =
+    [": command not found", ": not found", ": not a valid identifier", " is not recognized as"];
 /// The last word before a string that is not secret.
 const PUBLIC_LABELS: &str = "sha sha1 sha256 sha384 sha512 md5 h1 hash digest checksum integrity fingerprint etag id \
     req request trace msg call toolu chatcmpl resp run cus pi pk nonce commit rsa ed25519 nistp256 public pubkey";
@@ -55,7 +58,8 @@ fn labelled(line: &str) -> impl Iterator<Item = Span> {
         }
         let prefix = &word[..word.len() - body.len()];
         let is_issued = (3..=20).contains(&prefix.len()) && !prefix.contains('/') && !body.contains(['/', '+']);
-        let is_announced = SECRET_WORDS.iter().any(|word| context.contains(word));
+        let is_announced = SECRET_WORDS.iter().any(|word| context.contains(word))
+            || MISTAKEN_FOR_CODE.iter().any(|words| after.trim_start_matches(['=', '\'']).starts_with(words));
         let padding = after.bytes().take(2).take_while(|&byte| byte == b'=').count();
         let start = if prefix.contains(char::is_uppercase) { run.start } else { run.start + prefix.len() };
         (is_announced || is_issued && body.len() >= MIN_UNANNOUNCED_LENGTH).then_some(start..run.end + padding)

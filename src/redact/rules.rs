@@ -15,8 +15,9 @@ const MIN_TOKEN_BODY: usize = 12;
 /// Enough of a token to tell it from a name.
 const JUDGED_TOKEN_BYTES: usize = 80;
 const TOKEN_BODY: &str = r"[\w-]{16,}";
-/// What `<arguments>` and `<value>` stand for in a pattern's regex.
+/// What `<arguments>`, `<word>` and `<value>` stand for in a pattern's regex.
 const ARGUMENTS: &str = r"(?:\s+[^\s|;&]+)*?\s+";
+const WORD: &str = r"(?:-\S+ +)*[^\s|;&-][^\s|;&]* +";
 const VALUE: &str = r#"(?:"([^"]+)"|'([^']+)'|([^\s"'-][^\s"']*))"#;
 
 const CHECKED: &str = "the built-in rules are checked by a test";
@@ -93,7 +94,7 @@ impl Rules {
                     spans.extend(pattern.find(line));
                 }
                 Rule::Token(token) if !is_masked => spans.extend(token.at(line, word)),
-                Rule::Name(name) if !is_masked => spans.extend(name.value_after(line, word)),
+                Rule::Name(name) if !is_masked => spans.extend(name.values_after(line, word)),
                 _ => {}
             }
         }
@@ -150,7 +151,8 @@ impl Pattern {
         if !self.with.is_empty() && !self.with.iter().any(|text| line.contains(text)) {
             return Vec::new();
         }
-        let expanded = || self.regex.replace("<arguments>", ARGUMENTS).replace("<value>", VALUE);
+        let expanded =
+            || self.regex.replace("<arguments>", ARGUMENTS).replace("<word>", WORD).replace("<value>", VALUE);
         let is_excepted = |found: &[u8]| {
             !self.unless.is_empty() && self.compiled_unless.get_or_init(|| compile(&self.unless)).is_match(found)
         };

@@ -96,6 +96,7 @@ fn a_random_string_is_masked_if_it_has_a_prefix_or_is_called_a_secret() {
         "sent acme_live_«{a32}»",
         "Incorrect API key provided: «{a32}».",
         "the key was refused («{b40}»)",
+        "deploy.sh: line 9: «{a32}»: command not found",
         "as «M{a25}.{a6}.{a38}»",
     ]);
 }
@@ -137,7 +138,87 @@ fn a_key_is_masked_behind_any_prefix_whichever_of_its_lines_were_kept() {
 
 #[test]
 fn a_value_is_masked_under_the_line_that_names_it() {
-    check(["- name: DB_PASSWORD\n  value: «swordfish»\n- name: REGION\n  value: north"]);
+    let templates = [
+        "- name: DB_PASSWORD\n  value: «swordfish»\n- name: REGION\n  value: north",
+        "\"Name\": \"/prod/db/password\",\n\"Type\": \"SecureString\",\n\"Value\": \"«swordfish»\",",
+        "<key>ApiToken</key>\n<string>«{h32}»</string>\n<key>Build</key>\n<string>{h32}</string>",
+        "  passphrase: >-\n    «correct horse»\n    «battery»\n  region: north",
+        "<adminPassword>\n  «swordfish»\n</adminPassword>",
+        "\"client_secret\":\n  \"«{h32}»\",",
+        "Your API token is:\n«{h32}»",
+        "DEPLOY_TOKEN<<EOF\n«{h32}»\nEOF",
+        "deploy --password \\\n  «hunter22» \\\n  --verbose",
+        "args:\n  - --token\n  - «{h32}»\n  - build22",
+        "api_keys:\n  - «{h32}»\n  - «{a24}»\nhosts:\n  - {h32}",
+        "\"passwords\": [\n  \"«hunter22»\",\n  \"«hunter23»\"\n],",
+        "kind: Secret\nstringData:\n  dsn: «north»\n  file: |\n    «row»\ntype: Opaque",
+        "data:\n  ca: «{a12}»\nkind: Secret\n---\ndata:\n  mode: fast\nkind: ConfigMap",
+        // None of these is one.
+        "Password:\nSorry, try again.",
+        "if not password:\n    raise_error2()",
+        "restore-keys: |\n  Linux-{h64}",
+        "password:\n  min_length: 12",
+        "credentials: |\n  region=eu-west-1",
+        "- name: TOKEN\n  valueFrom:\n- name: MODE\n  value: fast22",
+    ];
+    for prefix in ["", "#12 0.53 ", "web-1  | ", "+ "] {
+        check(templates.map(|lines| prefix.to_owned() + &lines.replace('\n', &format!("\n{prefix}"))));
+    }
+}
+
+#[test]
+fn a_value_is_masked_in_its_row_or_its_column_of_a_table() {
+    check([
+        "| Admin password | «hunter22» | never |",
+        "│ api_token │ «{h16}» │",
+        " password | «hunter22»",
+        "unseal_key     «{h32}»",
+        "<name>fs.secret.key</name> <value>«{a20}»</value>",
+        "| user | password |\n|------|----------|\n| app1ci | «hunter22» |\n| bo | «hunter23» |\ndone in build22",
+        "NAME     ACCESS TOKEN     AGE\nbuild22  «{h32}»  12d",
+        "User name,Secret access key\nbuild22,«{b40}»",
+        // None of these is one.
+        "| test_token | 12.53ms |",
+        "cat env | grep token | base64",
+        "auth-1  | listening on port8080",
+        "NAME  SECRETS  AGE\nbuild22  1  12d",
+    ]);
+}
+
+#[test]
+fn every_value_of_a_list_or_a_change_is_masked() {
+    check([
+        r#"{"passwords": ["«swordfish»", "«hunter22»"], "hosts": ["db22.local"]}"#,
+        "api_keys=[«{h32}», «{a24}»] took 20ms",
+        r#"'token': ['«{h32}»', '«{a24}»'], 'id': '{h32}'"#,
+        r#"~ db_password = "«swordfish»" -> "«hunter22»" # forces replacement"#,
+        r#"+ api_token = null -> "«{h32}»""#,
+        "Map(user -> build22, password -> «hunter22»)",
+        // None of these is one.
+        r#"{'password': ['This field is required.', 'Make it longer.']}"#,
+        "* [new branch] 12-reset-password -> origin/12-reset-password",
+        "jwt: 8.5.1 -> 9.0.0",
+    ]);
+}
+
+#[test]
+fn base64_is_masked_if_it_hides_a_secret() {
+    use base64::Engine;
+    let encoded = |text: &str| base64::prelude::BASE64_STANDARD.encode(text);
+    let hidden = ["deploy:hunter22", "postgres://app:swordfish@db/shop", r#"{"password": "swordfish"}"#];
+    check(hidden.map(|text| format!("got «{}» back", encoded(text))));
+    check(["010:Repository1296269", "https://example.com/a1", "an ordinary sentence"].map(encoded));
+}
+
+#[test]
+fn a_token_is_masked_on_each_line_that_it_is_broken_over() {
+    check([
+        "sent «ghp_{a6}»\n«{a30}» to the server",
+        "sent «ghp_{a30}»\n  «{a6}»",
+        "«github_pat_{a20}»\n«{a40}»\n«{a22}»: refused",
+        "sent «ghp_{a36}»\nx86_64 is not supported",
+        "HEAD is now at\n{h40}",
+    ]);
 }
 
 #[test]
@@ -165,7 +246,7 @@ proptest! {
 
     #[test]
     fn any_text_keeps_its_lines(
-        text in r#"(token|PASSWORD|key|name: |value: |://|ghp_|mysql -p|-----END PRIVATE KEY|%3A|aB3aB3aB3aB3|[=:@"'\\ <>{;é€\n]){0,30}"#
+        text in r#"(token|PASSWORD|key|name: |value: |://|ghp_|mysql -p|-----END PRIVATE KEY|%3A|aB3aB3aB3aB3|s: \[|: \||data:| -> |  |[=:@"'\\ <>{;,|│é€\n]){0,30}"#
     ) {
         prop_assert_eq!(secrets(&text).matches('\n').count(), text.matches('\n').count());
     }

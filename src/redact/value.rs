@@ -63,6 +63,11 @@ pub fn is_version(text: &str) -> bool {
     numbers.contains('.') && numbers.split('.').take(2).all(|part| part.parse::<u16>().is_ok())
 }
 
+/// A number with its unit, a date or a time, of which tables are full.
+pub fn is_measure(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit()) && text.matches(char::is_alphabetic).count() <= 3
+}
+
 /// What a person might choose as a password, and would not write as a word or as a place in a file.
 pub fn is_password_like(text: &str) -> bool {
     let has_symbol = text.trim_end_matches('!').contains(['!', '#', '$', '%', '^']);
@@ -127,6 +132,15 @@ pub fn is_path(text: &str) -> bool {
     let in_known_folder =
         text.strip_prefix('/').and_then(|path| path.split_once('/')).is_some_and(|(top, _)| is_listed(FOLDERS, top));
     has_drive || is_file || in_known_folder || is_rooted && !is_one_jumble && !is_random(text)
+}
+
+pub fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
+}
+
+/// A run of base64 with the `=` that follow it.
+pub fn padded(line: &str, run: Span) -> Span {
+    run.start..run.end + line[run.end..].bytes().take(2).take_while(|&byte| byte == b'=').count()
 }
 
 /// Each run of at least `least` bytes that are all `wanted`. Most of the line is skipped unread.
