@@ -35,6 +35,7 @@ use crate::clock::Clock;
 use crate::config::Config;
 pub use crate::github::HeldLogs;
 use crate::patterns::Catalogue;
+use crate::redact;
 pub use scope::Scope;
 
 /// What every use case works with.
@@ -68,6 +69,7 @@ pub struct Connection {
 impl<'a> Context<'a> {
     /// Fails if the config's patterns are not sound.
     pub fn new(config: &'a Config, connection: Connection, progress: fn(&str)) -> anyhow::Result<Self> {
+        redact::prepare();
         Ok(Self { config, catalogue: config.catalogue()?, connection, progress, notice: OnceLock::new() })
     }
 

@@ -32,6 +32,6 @@ impl GitHub {
 impl Fetcher<'_> {
     /// One job's log alone. It is not kept, since the store holds whole jobs.
     pub fn log_of(&self, run: &RunInfo, job_id: u64) -> Result<Evidence> {
-        self.wait_for(self.log(run, job_id))
+        Ok(self.wait_for(self.log(run, job_id))?.0)
     }
 }

@@ -193,7 +193,7 @@ impl GitHub {
 impl Client {
     pub(super) async fn annotations(&self, repo: &str, id: u64) -> Result<Vec<Annotation>> {
         match self.list(&Route::repo(repo, format!("check-runs/{id}/annotations"))).await {
-            Ok(annotations) => Ok(annotations.into_iter().filter_map(wire::Annotation::into_annotation).collect()),
+            Ok(annotations) => Ok(wire::Annotation::all(annotations)),
             Err(Error::NotFound { .. } | Error::Gone) => Ok(Vec::new()),
             Err(error) => Err(error),
         }

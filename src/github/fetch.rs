@@ -12,8 +12,9 @@ use super::held::{HeldLogs, LogCopy};
 use super::transport::Response;
 use super::{Client, Error, GitHub, Result, Route};
 use crate::clock::Clock;
-use crate::log::{Evidence, Scanner, Sieve};
+use crate::log::{Evidence, Scanner, Sieve, mask_annotations, mask_job};
 use crate::model::{Annotation, Conclusion, Gap, Job, Run, RunInfo};
+use crate::redact::Known;
 
 /// Each job takes two requests at a time. GitHub allows 100, but advises far fewer.
 const JOBS_AT_ONCE: usize = 8;
@@ -132,8 +133,9 @@ impl<'a> Fetcher<'a> {
         }
         match self.log(reading.run, job.id.unwrap_or_default()).await {
             // Artifacts often expire before logs do.
-            Ok(evidence) => {
-                job.evidence = Some(Evidence { report: job.evidence.take().and_then(|it| it.report), ..evidence })
+            Ok((evidence, known)) => {
+                job.evidence = Some(Evidence { report: job.evidence.take().and_then(|it| it.report), ..evidence });
+                mask_job(job, known);
             }
             // Nothing newer will ever come, so it is not asked for again.
             Err(Error::Gone | Error::NotFound { .. }) => {
@@ -180,10 +182,14 @@ impl<'a> Fetcher<'a> {
         let id = job.id.unwrap_or_default();
         let annotations =
             async { if job.conclusion.is_red() { self.client().annotations(&run.repo, id).await } else { Ok(vec![]) } };
-        join(self.log(run, id), annotations).await
+        let (mut log, mut annotations) = join(self.log(run, id), annotations).await;
+        if let (Ok((_, known)), Ok(annotations)) = (&mut log, &mut annotations) {
+            mask_annotations(annotations, known);
+        }
+        (log.map(|(evidence, _)| evidence), annotations)
     }
 
-    pub(super) async fn log(&self, run: &RunInfo, job_id: u64) -> Result<Evidence> {
+    pub(super) async fn log(&self, run: &RunInfo, job_id: u64) -> Result<(Evidence, Known)> {
         if let Some(error) = self.no_token.borrow().clone() {
             return Err(error);
         }
@@ -200,7 +206,7 @@ impl<'a> Fetcher<'a> {
             if let Some(copy) = copy {
                 copy.finish(self.github.log_key(run, job_id));
             }
-            Ok(scanner.finish())
+            Ok(scanner.finish_with_secrets())
         };
         let log = self.client().download(&Route::repo(&run.repo, format!("actions/jobs/{job_id}/logs")), scan).await;
         if let Err(error @ Error::NoToken { .. }) = &log {

@@ -5,6 +5,7 @@ use super::transport::Response;
 use super::{Error, GitHub, Result, Route};
 use crate::log::{RowSink, Splitter, Transcript};
 use crate::model::{Job, RunInfo};
+use crate::redact::Known;
 
 /// Numbers the lines of a log that comes in chunks.
 struct Reader<'a> {
@@ -25,9 +26,9 @@ impl<'a> Reader<'a> {
         });
     }
 
-    fn finish(mut self) {
+    fn finish(mut self) -> Known {
         self.splitter.flush(|line| self.transcript.line(self.number + 1, None, line));
-        self.transcript.finish();
+        self.transcript.finish()
     }
 }
 
@@ -42,14 +43,15 @@ impl GitHub {
     }
 
     /// The log is downloaded unless it is held.
-    /// A download that is cut begins again with a new sink. The sink that had the whole log is returned.
+    /// A download that is cut begins again with a new sink. The sink that had the whole log is returned, with the
+    /// values that were masked in it.
     pub fn transcribe<S: RowSink>(
         &self,
         run: &RunInfo,
         job: &Job,
         held: &HeldLogs,
         new_sink: impl Fn() -> S,
-    ) -> Result<S> {
+    ) -> Result<(S, Known)> {
         let read = async |mut response: Response| {
             let mut sink = new_sink();
             let mut reader = Reader::new(job, &mut sink);
@@ -58,8 +60,8 @@ impl GitHub {
                 Ok(())
             };
             response.stream(feed).await?;
-            reader.finish();
-            Ok(sink)
+            let known = reader.finish();
+            Ok((sink, known))
         };
         let download = |listed: &Job| {
             let id = listed.id.unwrap_or_default();
@@ -70,8 +72,8 @@ impl GitHub {
             let mut sink = new_sink();
             let mut reader = Reader::new(job, &mut sink);
             reader.feed(&log);
-            reader.finish();
-            Ok(sink)
+            let known = reader.finish();
+            Ok((sink, known))
         };
         match download(job) {
             // GitHub does not promise to serve a log under the id of a partial re-run's copy.

@@ -3,8 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
+use crate::log::mask_annotations;
 use crate::model::{self, AnnotationLevel, Conclusion, Event, RunInfo};
-use crate::redact;
+use crate::redact::{self, Known};
 
 #[derive(Deserialize)]
 pub struct RunPage {
@@ -152,9 +153,15 @@ pub struct Annotation {
 }
 
 impl Annotation {
-    pub fn into_annotation(self) -> Option<model::Annotation> {
-        let stated =
-            |text: Option<String>| Some(redact::secrets(&text?).into_owned()).filter(|it| !it.trim().is_empty());
+    /// One job's, masked together.
+    pub fn all(listed: Vec<Self>) -> Vec<model::Annotation> {
+        let mut annotations: Vec<_> = listed.into_iter().filter_map(Self::into_annotation).collect();
+        mask_annotations(&mut annotations, &mut Known::default());
+        annotations
+    }
+
+    fn into_annotation(self) -> Option<model::Annotation> {
+        let stated = |text: Option<String>| text.filter(|it| !it.trim().is_empty());
         let title = stated(self.title);
         let message = stated(self.message).or_else(|| title.clone())?;
         let level = match self.annotation_level.as_deref() {

@@ -8,9 +8,9 @@ use quick_xml::escape::{resolve_predefined_entity, unescape};
 use quick_xml::events::{BytesRef, BytesStart, Event};
 
 use super::{layout, limits};
-use crate::log::{Evidence, visible_text};
+use crate::log::{Evidence, mask_evidence, visible_text};
 use crate::model::{Conclusion, FailedCase, Gap, Job, Run, TestReport, clipped};
-use crate::redact;
+use crate::redact::{self, Known};
 
 /// How much of a failure's text is read, and how many of its lines at each end are kept.
 const TEXT_BYTES: usize = 64 << 10;
@@ -59,7 +59,7 @@ pub fn read(source: impl Read, file: &str) -> anyhow::Result<Run> {
         }
     };
     let skipped = cases.skipped;
-    let report = cases.finish();
+    let (report, mut known) = cases.finish();
     let problem = match damage {
         Some(damage) => Some(format!("The report is truncated or damaged ({damage}); only its start was read.")),
         None if report.has_failures() => None,
@@ -71,11 +71,13 @@ pub fn read(source: impl Read, file: &str) -> anyhow::Result<Run> {
         () if problem.is_some() => Conclusion::Skipped,
         () => Conclusion::Success,
     };
+    let mut evidence = Evidence { report: Some(report), ..Evidence::default() };
+    mask_evidence(&mut evidence, &mut known);
     let job = Job {
         name: if file == super::STANDARD_INPUT { "standard input" } else { layout::job_name(file) }.to_owned(),
         file: Some(file.to_owned()),
         conclusion,
-        evidence: Some(Evidence { report: Some(report), ..Evidence::default() }),
+        evidence: Some(evidence),
         ..Job::default()
     };
     let gaps = problem.map(|message| Gap { source: file.to_owned(), message }).into_iter().collect();
@@ -117,6 +119,7 @@ struct Cases {
     open: Vec<Element>,
     case: Option<OpenCase>,
     skipped: u64,
+    known: Known,
 }
 
 #[derive(Default)]
@@ -213,7 +216,10 @@ impl Cases {
             Some(earlier) if open.has_unique_name => {
                 earlier.recovered = !open.has_failed && (earlier.recovered || !open.is_skipped)
             }
-            _ if is_failure => self.add(open.finish()),
+            _ if is_failure => {
+                let case = open.finish(&mut self.known);
+                self.add(case);
+            }
             _ => {}
         }
     }
@@ -227,10 +233,10 @@ impl Cases {
         }
     }
 
-    fn finish(mut self) -> TestReport {
+    fn finish(mut self) -> (TestReport, Known) {
         self.case.take_if(|open| !open.has_failed);
         self.end_case();
-        self.report
+        (self.report, self.known)
     }
 }
 
@@ -265,10 +271,11 @@ impl OpenCase {
         Element::Failure
     }
 
-    fn finish(self) -> FailedCase {
+    fn finish(self, known: &mut Known) -> FailedCase {
         let lines = (self.text_line..).zip(self.text.lines().map(without_colour));
         let mut text: Vec<(u64, String)> = lines.filter(|(_, line)| !line.is_empty()).collect();
-        redact::lines(text.iter_mut().map(|(_, line)| line));
+        known.learn(&self.case.message[..self.case.message.floor_char_boundary(TEXT_BYTES)]);
+        known.mask_by_look(&mut text.iter_mut().map(|(_, line)| line).collect::<Vec<_>>());
         if text.len() > 2 * LINES_AT_EACH_END {
             text.drain(LINES_AT_EACH_END..text.len() - LINES_AT_EACH_END);
         }

@@ -10,9 +10,9 @@ use super::archive::Files;
 use super::layout::{self, Item};
 use super::text::{self, Text};
 use super::{STANDARD_INPUT, folder, gh_log, limits, zip_file};
-use crate::log::{RowSink, Sieve, Splitter, Transcript};
+use crate::log::{Row, RowSink, Sieve, Splitter, Transcript, WithoutKnown};
 use crate::model::{Gap, Job, Run, StepResult};
-use crate::redact;
+use crate::redact::{self, Known};
 
 /// Holds the timestamp that a step's file starts with.
 const OPENING_BYTES: u64 = 128;
@@ -43,6 +43,12 @@ impl<'a> Logs<'a> {
 
     /// Gives the sink the lines of one of the run's jobs.
     pub fn transcribe(&self, job: &Job, sink: &mut dyn RowSink) -> anyhow::Result<()> {
+        // The last line may give away a secret that the first shows bare.
+        let known = self.read_rows(job, &mut Discard)?;
+        self.read_rows(job, &mut WithoutKnown::new(&known, sink)).map(drop)
+    }
+
+    fn read_rows(&self, job: &Job, sink: &mut dyn RowSink) -> anyhow::Result<Known> {
         let Some(mut file) = self.file.as_ref() else { return of_archive(&folder::list(self.path)?.0, job, sink) };
         file.rewind()?;
         let is_zip = zip_file::is_zip(&text::magic(&mut file)?);
@@ -58,6 +64,12 @@ impl<'a> Logs<'a> {
     }
 }
 
+struct Discard;
+
+impl RowSink for Discard {
+    fn take(&mut self, _: Row) {}
+}
+
 /// A pipe can be read only once. The copy has no name, and goes when it is closed.
 fn spool(pipe: impl Read) -> io::Result<File> {
     let mut file = tempfile::tempfile()?;
@@ -66,7 +78,7 @@ fn spool(pipe: impl Read) -> io::Result<File> {
     Ok(file)
 }
 
-fn of_archive(files: &impl Files, job: &Job, sink: &mut dyn RowSink) -> anyhow::Result<()> {
+fn of_archive(files: &impl Files, job: &Job, sink: &mut dyn RowSink) -> anyhow::Result<Known> {
     let find = |label: &str| {
         (0..files.paths().len()).find(|&file| files.label(file) == label).context("its file is no longer there")
     };
@@ -76,9 +88,9 @@ fn of_archive(files: &impl Files, job: &Job, sink: &mut dyn RowSink) -> anyhow::
         return files.read(log, |source| of_text(source, job, None, Transcript::new(&listed, sink)));
     }
     // A report counts the lines of each step's file from 1.
-    job.parts.iter().try_for_each(|part| {
+    job.parts.iter().try_fold(Known::default(), |known, part| {
         let step = Some(layout::job_name(&part.file));
-        files.read(find(&part.file)?, |source| of_text(source, job, step, Transcript::new(&[], sink)))
+        files.read(find(&part.file)?, |source| of_text(source, job, step, Transcript::new(&[], sink).knowing(known)))
     })
 }
 
@@ -97,7 +109,7 @@ fn listed_steps(files: &impl Files, log: usize) -> Vec<StepResult> {
     steps.into_iter().flatten().filter_map(listed).collect()
 }
 
-fn of_text(source: &mut dyn Read, job: &Job, step: Option<&str>, mut transcript: Transcript) -> anyhow::Result<()> {
+fn of_text(source: &mut dyn Read, job: &Job, step: Option<&str>, mut transcript: Transcript) -> anyhow::Result<Known> {
     let text = Text::open(source)?;
     let mut rows = gh_log::Form::of(text.start()).map(|form| gh_log::OneJob::new(form, &job.name));
     let (mut splitter, mut number) = (Splitter::default(), 0);
@@ -111,6 +123,5 @@ fn of_text(source: &mut dyn Read, job: &Job, step: Option<&str>, mut transcript:
     // Damage was noted as a gap by the first reading.
     text.drain(|chunk| splitter.feed(chunk, &mut take))?;
     splitter.flush(take);
-    transcript.finish();
-    Ok(())
+    Ok(transcript.finish())
 }

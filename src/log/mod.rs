@@ -10,6 +10,7 @@ mod plain;
 #[cfg(test)]
 mod properties;
 mod scanner;
+mod secrets;
 mod setup;
 mod sieve;
 mod sifted;
@@ -24,7 +25,8 @@ pub use evidence::{Block, Dialect, Evidence, Line, LoggedAnnotation, Mark, Step,
 pub use finder::Finder;
 pub use headings::StepName;
 pub use scanner::Scanner;
+pub use secrets::{mask_annotations, mask_evidence, mask_job};
 pub use sieve::{Interest, Sieve};
 pub use split::Splitter;
 pub use tail::{Recent, Tail};
-pub use transcript::{Row, RowSink, Transcript};
+pub use transcript::{Row, RowSink, Transcript, WithoutKnown};

@@ -9,6 +9,7 @@ use super::sifted::{Batch, pieces};
 use super::split::Splitter;
 use super::steps::Steps;
 use super::{Evidence, Sieve};
+use crate::redact::Known;
 
 /// A smaller chunk is read sooner than another thread can wake.
 const MIN_PARALLEL_BYTES: usize = 512 << 10;
@@ -95,7 +96,12 @@ impl<'a> Scanner<'a> {
         self.read_one(number, line);
     }
 
-    pub fn finish(mut self) -> Evidence {
+    pub fn finish(self) -> Evidence {
+        self.finish_with_secrets().0
+    }
+
+    /// Also gives the values that were masked, which the job's other texts may repeat.
+    pub fn finish_with_secrets(mut self) -> (Evidence, Known) {
         std::mem::take(&mut self.splitter).flush(|line| self.read_one(self.number + 1, line));
         self.steps.finish()
     }

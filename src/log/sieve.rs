@@ -2,6 +2,7 @@
 
 use super::Finder;
 use crate::patterns::layout::{CueId, Layouts};
+use crate::redact::TELLING_WORDS;
 
 /// How much a word makes a line worth keeping.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,21 +12,32 @@ pub enum Interest {
     High,
 }
 
+/// Why a word is looked for.
+#[derive(Clone, Copy)]
+pub(super) enum Word {
+    Of(Interest),
+    Cue(CueId),
+    NamesSecret,
+}
+
 pub struct Sieve {
     finder: Finder<4>,
-    /// The finder's first words have an interest each, and the rest a cue.
-    interests: Vec<Interest>,
-    cues: Vec<CueId>,
+    /// In the order of the finder's.
+    words: Vec<Word>,
     pub(super) layouts: Layouts,
     revision: String,
 }
 
 impl Sieve {
     pub fn new<'a>(words: impl IntoIterator<Item = (&'a str, Interest)>, layouts: Layouts, revision: String) -> Self {
-        let (mut words, interests): (Vec<&str>, _) = words.into_iter().unzip();
-        let (cue_words, cues): (Vec<&str>, _) = layouts.words().unzip();
-        words.extend(cue_words);
-        Self { finder: Finder::new(&words), interests, cues, layouts, revision }
+        let of_interest = words.into_iter().map(|(text, interest)| (text, Word::Of(interest)));
+        let (mut texts, mut words): (Vec<&str>, Vec<Word>) = of_interest.unzip();
+        let cues = layouts.words().map(|(text, cue)| (text, Word::Cue(cue)));
+        for (text, word) in cues.chain(TELLING_WORDS.map(|text| (text, Word::NamesSecret))) {
+            texts.push(text);
+            words.push(word);
+        }
+        Self { finder: Finder::new(&texts), words, layouts, revision }
     }
 
     /// Evidence of another revision may lack lines that this sieve would keep.
@@ -33,11 +45,8 @@ impl Sieve {
         &self.revision
     }
 
-    /// Gives where each word starts, with its interest or its cue.
-    pub(super) fn each_word(&self, lower_case: &[u8], mut found: impl FnMut(usize, Interest, Option<CueId>)) {
-        self.finder.each_in(lower_case, |word, at| match self.interests.get(word) {
-            Some(&interest) => found(at, interest, None),
-            None => found(at, Interest::None, Some(self.cues[word - self.interests.len()])),
-        });
+    /// Gives each word with where it starts.
+    pub(super) fn each_word(&self, lower_case: &[u8], mut found: impl FnMut(usize, Word)) {
+        self.finder.each_in(lower_case, |word, at| found(at, self.words[word]));
     }
 }

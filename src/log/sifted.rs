@@ -4,6 +4,7 @@ use std::mem::replace;
 use std::ops::Range;
 
 use super::clean;
+use super::sieve::Word;
 use super::{Interest, Sieve, Tail, plain, split, structure};
 use crate::patterns::layout::CueId;
 
@@ -36,6 +37,7 @@ struct Row {
     cue_count: u16,
     interest: Interest,
     is_output: bool,
+    may_name_secret: bool,
     /// It is output that holds no word, and needs no shortening.
     is_routine: bool,
 }
@@ -49,6 +51,7 @@ pub struct Sifted<'a> {
     /// Never empty.
     pub text: &'a [u8],
     pub interest: Interest,
+    pub may_name_secret: bool,
     pub cues: &'a [CueId],
 }
 
@@ -74,6 +77,7 @@ impl Batch {
                     cue_count: 0,
                     interest: Interest::None,
                     is_output,
+                    may_name_secret: false,
                     is_routine: is_output && Tail::holds_whole(copied.written),
                 });
                 used += copied.written + 1;
@@ -90,16 +94,19 @@ impl Batch {
         let Self { rows, lower_case, hits, cues, .. } = self;
         hits.clear();
         let mut row = 0;
-        sieve.each_word(lower_case, |at, interest, cue| {
+        sieve.each_word(lower_case, |at, word| {
             // Words come in order, but for each of the finder's searches starting anew.
             if at < span(rows, row).start {
                 row = 0;
             }
             row += rows[row..].iter().take_while(|row| (row.visible_end as usize) < at).count();
-            match cue.map(|cue| (row as u32, cue)) {
-                None => (rows[row].interest, rows[row].is_routine) = (rows[row].interest.max(interest), false),
-                Some(hit) if hits.last() != Some(&hit) => hits.push(hit),
-                Some(_) => {}
+            match word {
+                Word::Of(interest) => {
+                    (rows[row].interest, rows[row].is_routine) = (rows[row].interest.max(interest), false)
+                }
+                Word::NamesSecret => (rows[row].may_name_secret, rows[row].is_routine) = (true, false),
+                Word::Cue(cue) if hits.last() != Some(&(row as u32, cue)) => hits.push((row as u32, cue)),
+                Word::Cue(_) => {}
             }
         });
         hits.retain(|&(row, cue)| sieve.layouts.confirms(cue, &lower_case[span(rows, row as usize)]));
@@ -151,10 +158,14 @@ impl<'a> Iterator for Lines<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let row @ &Row { index, interest, is_output, visible_end, cue_count, .. } = self.rows.split_off_first()?;
+        let row @ &Row { index, interest, is_output, may_name_secret, visible_end, cue_count, .. } =
+            self.rows.split_off_first()?;
         let text = &self.visible[replace(&mut self.start, visible_end as usize + 1)..visible_end as usize];
         let cues = self.cues.split_off(..cue_count.into())?;
-        Some((self.first + u64::from(index), Sifted { written: self.written(row), is_output, text, interest, cues }))
+        Some((
+            self.first + u64::from(index),
+            Sifted { written: self.written(row), is_output, text, interest, may_name_secret, cues },
+        ))
     }
 }
 

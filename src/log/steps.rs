@@ -5,6 +5,7 @@ use std::mem::take;
 use super::clean::{self, Stamp};
 use super::gitlab;
 use super::keep::Keeper;
+use super::secrets::mask_evidence;
 use super::setup::SetUp;
 use super::sifted::{Lines, Sifted};
 use super::split;
@@ -12,7 +13,7 @@ use super::structure::{self, Echo, Meaning};
 use super::tail::shortened;
 use super::{Dialect, Evidence, Interest, Line, LoggedAnnotation, Mark, Sieve, Step, StepKind, Unkept};
 use crate::patterns::layout::Collector;
-use crate::redact;
+use crate::redact::Known;
 
 const SCRIPT_LINES: usize = 60;
 /// Past these, the oldest steps are cut to their ends and then dropped.
@@ -25,6 +26,7 @@ const BRIEF_BLOCKS: usize = 20;
 const KEPT_BLOCK_LINES: usize = 60_000;
 const KEPT_ANNOTATIONS: usize = 300;
 const ANNOTATION_BYTES: usize = 4000;
+const SEARCHED_LINES: u32 = 20_000;
 
 pub struct Steps<'a> {
     evidence: Evidence,
@@ -34,6 +36,9 @@ pub struct Steps<'a> {
     keeper: Keeper,
     collector: Collector<'a>,
     set_up: SetUp,
+    known: Known,
+    /// How many more lines are searched for secrets whether or not they are kept.
+    searches_left: u32,
     given_name: Option<String>,
     /// A `Run …` line that the next line will show to be a step's start, or not.
     undecided: Option<(u64, Vec<u8>)>,
@@ -54,6 +59,8 @@ impl<'a> Steps<'a> {
             keeper: Keeper::default(),
             collector: Collector::new(&sieve.layouts),
             set_up: SetUp::default(),
+            known: Known::default(),
+            searches_left: SEARCHED_LINES,
             given_name: None,
             undecided: None,
             echo: None,
@@ -72,6 +79,10 @@ impl<'a> Steps<'a> {
                 latest = lines.pass_routine(&mut self.keeper.tail).or(latest);
             }
             let Some((number, line)) = lines.next() else { return self.note_output(latest) };
+            if line.may_name_secret && self.searches_left > 0 {
+                self.searches_left -= 1;
+                self.known.learn(&String::from_utf8_lossy(line.text));
+            }
             if is_amid_output && line.is_output {
                 latest = Some(line.written);
                 self.keeper.push(number, Mark::Output, line.text, line.interest);
@@ -250,7 +261,7 @@ impl<'a> Steps<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Evidence {
+    pub fn finish(mut self) -> (Evidence, Known) {
         self.decide(b"", b"");
         self.close_step();
         self.evidence.stated_to_pass.take_if(|_| self.evidence.dialect != Dialect::Viewer);
@@ -261,19 +272,8 @@ impl<'a> Steps<'a> {
         if self.evidence.dialect != Dialect::Plain && steps.iter().any(|step| step.has(Mark::Trailer)) {
             steps.iter_mut().filter(|step| !step.is_marked()).for_each(cut_to_end);
         }
-        steps.iter_mut().for_each(mask_secrets);
-        redact::lines(self.evidence.annotations.iter_mut().map(|annotation| &mut annotation.message));
-        self.evidence
-    }
-}
-
-fn mask_secrets(step: &mut Step) {
-    redact::lines([&mut step.heading].into_iter().chain(&mut step.name));
-    for lines in [&mut step.script, &mut step.lines] {
-        redact::lines(lines.iter_mut().map(|line| &mut line.text));
-    }
-    for block in &mut step.blocks {
-        redact::lines(block.heading.iter_mut().chain(&mut block.lines).map(|line| &mut line.text));
+        mask_evidence(&mut self.evidence, &mut self.known);
+        (self.evidence, self.known)
     }
 }
 

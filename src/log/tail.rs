@@ -109,9 +109,13 @@ fn ends(text: &[u8]) -> Option<[&[u8]; 2]> {
     (!Tail::holds_whole(text.len())).then(|| [&text[..head], &text[text.len() - end..]])
 }
 
+pub fn is_shortened(text: &[u8]) -> bool {
+    text.len() > HEAD_BYTES + END_BYTES
+}
+
 /// The text as it is kept: whole, or else masked and with a mark in place of its middle.
 pub fn shortened(text: &[u8]) -> String {
-    if text.len() <= HEAD_BYTES + END_BYTES {
+    if !is_shortened(text) {
         return String::from_utf8_lossy(text).into_owned();
     }
     // Half of a secret would no longer be known for one, so masking comes first, and a margin is left at each cut.

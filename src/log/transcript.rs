@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use super::headings::{Headings, StepName};
 use super::sifted::Sifted;
 use super::steps::Steps;
-use super::tail::shortened;
+use super::tail::{is_shortened, shortened};
 use super::{Interest, Sieve, clean};
 use crate::model::StepResult;
-use crate::redact;
+use crate::redact::Known;
 
 /// Lines are masked this many at a time, since a private key is only known by several together.
 const BATCH_LINES: usize = 2000;
@@ -38,7 +38,8 @@ pub struct Row {
 pub trait RowSink {
     fn take(&mut self, row: Row);
 
-    /// Masking is the slow part, so rows that are far from any wanted one are dropped without it.
+    /// Masking is the slow part, so rows that are far from any wanted one are dropped without it. Only the row's number
+    /// and step may be read.
     fn may_want(&mut self, _row: &Row) -> bool {
         true
     }
@@ -49,11 +50,52 @@ pub trait RowSink {
     }
 }
 
+/// Passes rows on without the values that an earlier reading of the same log found.
+pub struct WithoutKnown<'a> {
+    known: &'a Known,
+    sink: &'a mut dyn RowSink,
+    /// The latest row's step, as it came and as it goes on.
+    step: [Rc<StepName>; 2],
+}
+
+impl<'a> WithoutKnown<'a> {
+    pub fn new(known: &'a Known, sink: &'a mut dyn RowSink) -> Self {
+        Self { known, sink, step: Default::default() }
+    }
+
+    fn masked(&mut self, step: &Rc<StepName>) -> Rc<StepName> {
+        if !Rc::ptr_eq(step, &self.step[0]) {
+            let mut name = StepName::clone(step);
+            name.stated.iter_mut().chain(&mut name.heading).for_each(|name| self.known.mask_values(name));
+            self.step = [Rc::clone(step), Rc::new(name)];
+        }
+        Rc::clone(&self.step[1])
+    }
+}
+
+impl RowSink for WithoutKnown<'_> {
+    fn take(&mut self, mut row: Row) {
+        self.known.mask_values(&mut row.text);
+        row.step = self.masked(&row.step);
+        self.sink.take(row);
+    }
+
+    fn may_want(&mut self, row: &Row) -> bool {
+        let step = self.masked(&row.step);
+        self.sink.may_want(&Row { number: row.number, step, text: String::new() })
+    }
+
+    fn is_done(&self) -> bool {
+        self.sink.is_done()
+    }
+}
+
 pub struct Transcript<'a> {
     /// The scanner's own, so that a step is where a report says it is.
     steps: Steps<'a>,
     headings: Headings<'a>,
     sink: &'a mut dyn RowSink,
+    known: Known,
     /// Not masked yet.
     rows: Vec<Row>,
     /// How many of `rows` the sink has had.
@@ -64,7 +106,19 @@ impl<'a> Transcript<'a> {
     /// `listed` are the job's steps, where the API or an archive names them.
     pub fn new(listed: &'a [StepResult], sink: &'a mut dyn RowSink) -> Self {
         static NO_WORDS: LazyLock<Sieve> = LazyLock::new(|| Sieve::new([], Default::default(), String::new()));
-        Self { steps: Steps::new(&NO_WORDS), headings: Headings::new(listed), sink, rows: Vec::new(), given: 0 }
+        Self {
+            steps: Steps::new(&NO_WORDS),
+            headings: Headings::new(listed),
+            sink,
+            known: Known::default(),
+            rows: Vec::new(),
+            given: 0,
+        }
+    }
+
+    /// For a later part of a job, with what the earlier ones gave away.
+    pub fn knowing(self, known: Known) -> Self {
+        Self { known, ..self }
     }
 
     /// Takes one whole line, as `Scanner::line` does.
@@ -75,10 +129,20 @@ impl<'a> Transcript<'a> {
         let text = clean::visible(clean::split_stamp(line).1);
         self.steps.enter_named(step);
         if !text.is_empty() {
-            let sifted = Sifted { written: line, text: &text, is_output: false, interest: Interest::None, cues: &[] };
+            let sifted = Sifted {
+                written: line,
+                text: &text,
+                is_output: false,
+                interest: Interest::None,
+                may_name_secret: false,
+                cues: &[],
+            };
             self.steps.read_any(number, sifted);
         }
         self.follow_steps();
+        if is_shortened(&text) {
+            self.known.learn(&String::from_utf8_lossy(&text));
+        }
         if *text != *b"##[endgroup]" {
             self.rows.push(Row { number, step: self.headings.current(), text: shown(&text) });
         }
@@ -88,10 +152,12 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    pub fn finish(mut self) {
+    /// Gives the values that were masked. A row that came before such a value was known may still show it.
+    pub fn finish(mut self) -> Known {
         self.steps.decide(b"", b"");
         self.follow_steps();
         self.give(self.rows.len());
+        self.known
     }
 
     /// A step that opens with `Run …` is known only a line later, so the rows from there on move to it.
@@ -105,7 +171,7 @@ impl<'a> Transcript<'a> {
     fn give(&mut self, end: usize) {
         if self.rows.iter().filter(|row| self.sink.may_want(row)).count() > 0 {
             let mut masked = self.rows.clone();
-            redact::lines(masked.iter_mut().map(|row| &mut row.text));
+            self.known.mask(vec![masked.iter_mut().map(|row| &mut row.text).collect()]);
             masked.drain(self.given..end).for_each(|row| self.sink.take(row));
         }
         self.given = end.min(OVERLAP_LINES);

@@ -91,15 +91,17 @@ impl Name {
         let Some((link, rest)) = link(&line[..name.start], &line[name.end..]) else { return Vec::new() };
         let is_plural = line[name.clone()].ends_with(['s', 'S']);
         let mut rest = first_item(rest).filter(|_| is_plural && link != Link::Loose).unwrap_or(rest);
-        let is_list = line[..line.len() - rest.len()].trim_end().ends_with('[');
+        let is_list = line[..line.len() - rest.len()].trim_end().ends_with(['[', '(']);
         let (before, is_bare) = (&line[..name.start], name == word);
         let named = Named { line, before, name: &line[name], is_bare, holds, link };
         let mut secrets = Vec::new();
-        for _ in 0..MAX_VALUES {
+        for index in 0..MAX_VALUES {
             let (value, is_secret) = named.value_at(rest);
-            secrets.extend(is_secret.then(|| value.clone()));
-            let in_list = is_list && (is_plural || is_secret);
-            let next = line.get(value.end..).and_then(|after| next_value(after, in_list));
+            // Under a name for one secret, a list may as well hold messages about it.
+            let is_likely =
+                || index == 0 || !is_list || is_plural || line.get(value.clone()).is_some_and(is_password_like);
+            secrets.extend((is_secret && is_likely()).then(|| value.clone()));
+            let next = line.get(value.end..).and_then(|after| next_value(after, is_list));
             let Some(next) = next.filter(|_| link != Link::Loose) else { break };
             rest = next;
         }
@@ -167,13 +169,14 @@ impl Assignment<'_> {
         {
             return false;
         }
-        let is_flag = self.name.starts_with('-');
+        let is_flag = self.name.starts_with('-') || self.before.ends_with(" /");
+        let is_vague = self.is_bare && !is_listed("tokens secrets", self.name);
         let last_word = self.before.trim_end().rsplit(' ').next().unwrap_or_default();
         match (holds, link) {
             (Holds::Key, Link::Equals) if self.is_in_query() => value.len() >= 8 && is_password_like(value),
             (Holds::Key, Link::Loose) if !is_flag => false,
             // A bare `key` is as often a cache's, made of words and a hash.
-            (Holds::Key, _) if self.is_bare && (self.name == "KEY" || !is_variable(self.name)) => {
+            (Holds::Key, _) if is_vague && (self.name == "KEY" || !is_variable(self.name)) => {
                 value.len() >= 16 && is_random(value)
             }
             (Holds::Key, _) if is_variable(self.name) => {

@@ -6,7 +6,7 @@ use super::{Span, span_in};
 
 /// How far below its name a value is looked for, and how far a Kubernetes Secret's `kind` may be from its `data`.
 const MOST_LINES: usize = 60;
-/// How far above a `value` field its `name` field may be.
+/// How far from a `value` field its `name` field may be.
 const FIELD_LINES: usize = 3;
 const BLOCK_OPENERS: [&str; 6] = [": |", ": |-", ": |+", ": >", ": >-", ": >+"];
 
@@ -16,7 +16,7 @@ pub fn find(lines: &[&str]) -> Vec<(usize, Span)> {
     for (index, line) in lines.iter().enumerate() {
         let (above, below) = (&lines[index.saturating_sub(MOST_LINES)..index], &lines[index + 1..]);
         let below = &below[..below.len().min(MOST_LINES)];
-        found.extend(value_field(line, above).map(|value| (index, span_in(line, value))));
+        found.extend(value_field(line, above, below).map(|value| (index, span_in(line, value))));
         let values = Heading::of(line).map(|heading| heading.values(above, below)).unwrap_or_default();
         found.extend(values.into_iter().map(|(at, value)| (index + 1 + at, span_in(below[at], value))));
     }
@@ -37,14 +37,21 @@ struct Heading<'a> {
 impl<'a> Heading<'a> {
     fn of(line: &'a str) -> Option<Self> {
         let line = line.trim_ascii_end();
-        let (before, word) = line.split_at(line.rfind(' ').map_or(0, |space| space + 1));
+        let may_be_open =
+            matches!(line.as_bytes().last()?, b':' | b'=' | b'[' | b'(' | b'{' | b'\\' | b'>' | b'|' | b'-' | b'+');
+        let (before, word) = line.split_at(memchr::memrchr(b' ', line.as_bytes()).map_or(0, |space| space + 1));
+        let is_flag = matches!(word.as_bytes(), [b'-', b'-', ..] | [b'"' | b'\'', b'-', b'-', ..]);
+        // Nearly every line is turned away here.
+        if !may_be_open && !is_flag && memchr::memchr(b'<', word.as_bytes()).is_none() {
+            return None;
+        }
         let block = BLOCK_OPENERS.iter().find_map(|opener| line.strip_suffix(opener));
         let element = word.strip_prefix('<').and(line.strip_suffix('>')).filter(|_| !word.contains('/'));
         let here_document = word.find("<<").map(|at| &line[..before.len() + at]);
-        let is_flag = word.trim_start_matches(['"', '\'']).starts_with("--");
-        let is_open = is_flag || line.ends_with([':', '=', '[', '(', '{', '\\']) || line.ends_with("=>");
+        let is_open =
+            is_flag || line.ends_with([':', '=', '[', '(', '{', '\\']) || line.ends_with("=>") || line.ends_with(" ->");
         let named = block.or(element).or(here_document).or(is_open.then_some(line))?;
-        let named = named.trim_end_matches([':', '=', '>', '[', '(', '{', '\\', ',', '"', '\'', ' ']);
+        let named = named.trim_end_matches(['-', ':', '=', '>', '[', '(', '{', '\\', ',', '"', '\'', ' ']);
         let named = named.strip_suffix(" is").unwrap_or(named);
         let column = named.rfind(' ').map_or(0, |space| space + 1);
         let (lead, opens_block) = (line[..column].trim_end(), block.or(element).is_some());
@@ -96,22 +103,26 @@ impl<'a> Heading<'a> {
 }
 
 /// The `value` of a pair whose `name` or `key` says that it is secret, as in a container's environment.
-fn value_field<'a>(line: &'a str, above: &[&str]) -> Option<&'a str> {
+fn value_field<'a>(line: &'a str, above: &[&str], below: &[&str]) -> Option<&'a str> {
     if !line.contains("alue") && !line.ends_with("</string>") {
         return None;
     }
     let (_, value) = field(line).filter(|(label, _)| is_listed("value string ParameterValue", label))?;
-    let mut fields = above.iter().rev().take(FIELD_LINES).map_while(|line| field(line));
+    // A field that opens a list's item has the others below it.
+    let (above, below) = if line.contains("- value") { (&[][..], below) } else { (above, &[][..]) };
+    let mut fields = above.iter().rev().chain(below).take(FIELD_LINES).map_while(|line| field(line));
     let (label, name) = fields.find(|(label, _)| is_listed("name key ParameterKey value string", label))?;
     let is_name = !is_listed("value string", label);
     (is_name && is_secret(last_name(name), value, true)).then_some(value)
 }
 
-/// The label and value of `label: value`, `label = value` or `<label>value</label>`.
+/// The label and value of `label: value`, `label = value`, `<label>value</label>` or `<any label="value">`.
 fn field(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_ascii_end();
     let element = || line.strip_suffix('>')?.rsplit_once("</")?.0.split_once('>');
-    let (label, value) = element().or_else(|| line.rsplit_once(": ")).or_else(|| line.rsplit_once(" = "))?;
+    let attribute = || line.strip_suffix("\">")?.rsplit_once("=\"");
+    let (label, value) =
+        element().or_else(attribute).or_else(|| line.rsplit_once(": ")).or_else(|| line.rsplit_once(" = "))?;
     Some((last_name(label.trim_end_matches(['"', '\'', ' '])), bare(value)))
 }
 

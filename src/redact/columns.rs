@@ -36,8 +36,9 @@ pub fn find(lines: &[&str]) -> Vec<(usize, Span)> {
 
 /// The names of the columns, if the line is only words and dividers.
 fn heading(line: &str) -> Option<(Divider, Vec<String>)> {
-    let words =
-        line.rsplit(|c: char| !c.is_ascii_alphabetic() && !" \t_-,\"".contains(c) && !BARS.contains(&c)).next()?;
+    let is_wordy =
+        |c: char| matches!(c, 'a'..='z' | 'A'..='Z' | ' ' | '\t' | '_' | '-' | ',' | '"') || BARS.contains(&c);
+    let words = &line[line.trim_end_matches(is_wordy).len()..];
     let divider = match () {
         () if words.contains(BARS) => Divider::Bar,
         () if words.len() < line.len() => return None,
@@ -46,8 +47,10 @@ fn heading(line: &str) -> Option<(Divider, Vec<String>)> {
         () => return None,
     };
     let names: Vec<String> = divider.cells(line).iter().map(|name| name.replace(' ', "_")).collect();
+    // Without bars, only its capitals tell a heading from a row of names.
+    let is_heading = matches!(divider, Divider::Bar) || names.iter().all(|name| name.starts_with(char::is_uppercase));
     // Any random value shows whether a name is that of a secret.
-    names.iter().any(|name| is_secret(name, "aB3cD4eF5gH6iJ7kL8mN", false)).then_some((divider, names))
+    (is_heading && names.iter().any(|name| is_secret(name, "aB3cD4eF5gH6iJ7kL8mN", false))).then_some((divider, names))
 }
 
 impl Divider {

@@ -20,6 +20,9 @@ pub fn find(line: &str, holds_secret: impl Fn(&str) -> bool) -> impl Iterator<It
 fn is_login(text: &str) -> bool {
     text.split_once(':').is_some_and(|(user, password)| {
         let is_user = user.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.@".contains(&byte));
-        is_user && user.starts_with(char::is_alphabetic) && !password.contains([':', '/']) && is_password_like(password)
+        is_user
+            && user.starts_with(char::is_alphabetic)
+            && !password.contains([':', '/', '\\'])
+            && is_password_like(password)
     })
 }

@@ -8,6 +8,7 @@ const ROW_WIDTHS: [usize; 3] = [64, 70, 76];
 const MIN_ROW_IN_BLOCK: usize = 16;
 /// A key's headers, or another process's output, may stand among its rows.
 const MAX_OTHER_LINES: usize = 5;
+const PUTTY: &str = "Private-Lines: ";
 const KINDS: [&str; 3] = ["PRIVATE KEY", "Static key", "SECRET KEY"];
 /// A SHA-384 in base64 is as long as a row, and so are some ids.
 const PUBLIC_WORDS: [&str; 6] = ["sha384", "integrity", "hash", "digest", "checksum", "-id"];
@@ -19,7 +20,9 @@ pub fn find(lines: &[&str]) -> Vec<(usize, Span)> {
     let mut open: Option<usize> = None;
     for (index, line) in lines.iter().enumerate() {
         open = open.filter(|last| index - last <= MAX_OTHER_LINES);
-        let (opening, closing) = (opening(line), marker(line, "END "));
+        // Nearly every line is spared the search for markers.
+        let may_have_marker = line.contains("----") || line.contains("-Lines: ");
+        let (opening, closing) = if may_have_marker { (opening(line), marker(line, "END ")) } else { (None, None) };
         let follows_row = found.last().is_some_and(|(last, _)| last + 1 == index);
         let start = opening.unwrap_or(0);
         let end = closing.as_ref().map(|closing| closing.start).filter(|end| *end >= start);
@@ -45,14 +48,11 @@ pub fn find(lines: &[&str]) -> Vec<(usize, Span)> {
 
 /// Where the key starts, on the line that announces it.
 fn opening(line: &str) -> Option<usize> {
-    const PUTTY: &str = "Private-Lines: ";
     marker(line, "BEGIN ").map(|marker| marker.end).or_else(|| line.contains(PUTTY).then_some(line.len()))
 }
 
 /// A marker such as `-----END RSA PRIVATE KEY-----`.
 fn marker(line: &str, verb: &str) -> Option<Span> {
-    // Nearly every line is turned away by this, which is far quicker.
-    memchr::memchr2(b'K', b'k', line.as_bytes())?;
     long_runs(line, 4, |byte| byte == b'-').find_map(|dashes| {
         let title = line[dashes.end..].trim_start().strip_prefix(verb)?;
         let length = title.find('-').unwrap_or(title.len());

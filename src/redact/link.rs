@@ -53,7 +53,7 @@ pub fn link<'a>(before: &str, after: &'a str) -> Option<(Link, &'a str)> {
         // As Go prints a struct.
         [b':', ..] if is_in_braces(before) => return Some((Link::Equals, &next[1..])),
         [b':', ..] => (Link::Loose, &next[1..]),
-        [b',', ..] if was_quoted => (Link::Loose, &next[1..]),
+        [b',' | b'>', ..] if was_quoted => (Link::Loose, &next[1..]),
         [b'(', b'"' | b'\'', ..] => (Link::Loose, &next[1..]),
         _ if next.len() == closed.len() || before.ends_with('$') => return None,
         _ => (
@@ -62,7 +62,7 @@ pub fn link<'a>(before: &str, after: &'a str) -> Option<(Link, &'a str)> {
         ),
     };
     let rest = rest.trim_start();
-    let wrappers = ["b", "r", "u", "@", "[", "Some(", "String(", "str = ", "string = ", "String = "];
+    let wrappers = ["b", "r", "u", "@", "[", "(", "Some(", "String(", "str = ", "string = ", "String = "];
     let literal = wrappers.iter().filter_map(|it| rest.strip_prefix(it)).find(|rest| rest.starts_with(['"', '\'']));
     // Go prints a header's values as a list.
     let is_whole_value = |list: &&str| {
@@ -93,7 +93,8 @@ fn next_cell<'a>(before: &str, after: &'a str) -> Option<&'a str> {
 
 /// The first item, if `rest` opens a list.
 pub fn first_item(rest: &str) -> Option<&str> {
-    Some(rest.strip_prefix('[')?.trim_start())
+    let tuple = rest.strip_prefix('(').filter(|items| items.starts_with(['"', '\'']));
+    Some(rest.strip_prefix('[').or(tuple)?.trim_start())
 }
 
 /// What follows a value, from the next value of the same name on: what it changes to, or the list's next item.
@@ -154,7 +155,6 @@ pub fn extent(before: &str, name: &str, rest: &str) -> Span {
     let stops: &[u8] = match before.as_bytes().last() {
         Some(b'?' | b'&') => b"&",
         Some(b'<') => b"<",
-        _ if before.ends_with("<key>") || before.ends_with("<name>") => b"<",
         _ if is_field => b";",
         _ => b"",
     };
@@ -165,6 +165,7 @@ pub fn extent(before: &str, name: &str, rest: &str) -> Span {
     let ends = |&at: &usize| match bytes[at] {
         b'"' | b'\'' | b'`' => !(is_variable(name) && bytes.get(at + 1).is_some_and(u8::is_ascii_alphanumeric)),
         b'\\' => matches!(bytes.get(at + 1), Some(b'n' | b'r' | b'"' | b'\'' | b'u' | b'\\') | None),
+        b'<' if bytes.get(at + 1) == Some(&b'/') => true,
         b'&' | b';' | b',' if starts_field(at) => true,
         byte => byte.is_ascii_whitespace() || stops.contains(&byte),
     };

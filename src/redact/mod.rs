@@ -9,6 +9,7 @@ mod columns;
 mod encoded;
 mod escapes;
 mod key_block;
+mod known;
 mod link;
 mod random;
 mod rules;
@@ -19,11 +20,12 @@ mod wrapped;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use rayon::prelude::*;
 
 use escapes::Unescaped;
+pub use known::{Known, TELLING_WORDS};
 use rules::RULES;
 
 /// Changes whenever what is masked may change. Text that was masked under another is not safe to show as it is.
@@ -42,6 +44,11 @@ type Span = Range<usize>;
 /// The token that this process holds, which need not look like one.
 static OWN_TOKEN: OnceLock<String> = OnceLock::new();
 
+/// Loads the rules on another thread, which takes about as long as loading the patterns does on this one.
+pub fn prepare() {
+    rayon::spawn(|| _ = LazyLock::force(&RULES));
+}
+
 /// From now on `token` is masked too, unless it is so short that it could be an ordinary word.
 pub fn also(token: &str) {
     if token.len() >= MIN_OWN_TOKEN {
@@ -57,11 +64,22 @@ pub fn secrets(text: &str) -> Cow<'_, str> {
 
 /// Masks the kept lines of a log, in order. Seen together, they also give up the short rows of a private key.
 pub fn lines<'a>(lines: impl Iterator<Item = &'a mut String>) {
-    let mut lines: Vec<&mut String> = lines.collect();
-    let found = in_lines(&lines.iter().map(|line| line.as_str()).collect::<Vec<_>>(), MAX_ESCAPE_DEPTH);
-    for of_line in found.chunk_by(|one, next| one.0 == next.0) {
-        let line = &mut *lines[of_line[0].0];
-        *line = masked(line, of_line.iter().map(|(_, span)| span.clone()).collect());
+    mask_lines(&mut lines.collect::<Vec<_>>(), |_| {});
+}
+
+/// Tells `note` of each value that it masks. A text may have several lines itself, as an annotation does.
+fn mask_lines(texts: &mut [&mut String], mut note: impl FnMut(&str)) {
+    let split = texts.iter().enumerate().flat_map(|(owner, text)| text.split('\n').map(move |line| (owner, line)));
+    let (owners, lines): (Vec<usize>, Vec<&str>) = split.unzip();
+    let in_owner = |(index, span): (usize, Span)| {
+        (owners[index], shifted(span, span_in(texts[owners[index]], lines[index]).start))
+    };
+    let found: Vec<_> = in_lines(&lines, MAX_ESCAPE_DEPTH).into_iter().map(in_owner).collect();
+    for of_text in found.chunk_by(|one, next| one.0 == next.0) {
+        let text = &mut *texts[of_text[0].0];
+        let spans: Vec<Span> = of_text.iter().map(|(_, span)| span.clone()).collect();
+        spans.iter().filter_map(|span| text.get(span.clone())).for_each(&mut note);
+        *text = masked(text, spans);
     }
 }
 

@@ -143,6 +143,8 @@ fn a_value_is_masked_under_the_line_that_names_it() {
         "\"Name\": \"/prod/db/password\",\n\"Type\": \"SecureString\",\n\"Value\": \"«swordfish»\",",
         "<key>ApiToken</key>\n<string>«{h32}»</string>\n<key>Build</key>\n<string>{h32}</string>",
         "  passphrase: >-\n    «correct horse»\n    «battery»\n  region: north",
+        "- value: «swordfish»\n  name: DB_PASSWORD\n- value: north\n  name: REGION",
+        "<property name=\"password\">\n  <value>«swordfish»</value>",
         "<adminPassword>\n  «swordfish»\n</adminPassword>",
         "\"client_secret\":\n  \"«{h32}»\",",
         "Your API token is:\n«{h32}»",
@@ -181,6 +183,7 @@ fn a_value_is_masked_in_its_row_or_its_column_of_a_table() {
         "| test_token | 12.53ms |",
         "cat env | grep token | base64",
         "auth-1  | listening on port8080",
+        "cairo    libsecret\nzlib     log4cplus",
         "NAME  SECRETS  AGE\nbuild22  1  12d",
     ]);
 }
@@ -193,6 +196,8 @@ fn every_value_of_a_list_or_a_change_is_masked() {
         r#"'token': ['«{h32}»', '«{a24}»'], 'id': '{h32}'"#,
         r#"~ db_password = "«swordfish»" -> "«hunter22»" # forces replacement"#,
         r#"+ api_token = null -> "«{h32}»""#,
+        "credentials=('ci', '«hunter22»')",
+        "secrets = ['«{h32}»']",
         "Map(user -> build22, password -> «hunter22»)",
         // None of these is one.
         r#"{'password': ['This field is required.', 'Make it longer.']}"#,
@@ -215,6 +220,7 @@ fn a_token_is_masked_on_each_line_that_it_is_broken_over() {
     check([
         "sent «ghp_{a6}»\n«{a30}» to the server",
         "sent «ghp_{a30}»\n  «{a6}»",
+        "token:\n«ghp_{a11}»\n«{a25}»",
         "«github_pat_{a20}»\n«{a40}»\n«{a22}»: refused",
         "sent «ghp_{a36}»\nx86_64 is not supported",
         "HEAD is now at\n{h40}",

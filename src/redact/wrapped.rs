@@ -6,21 +6,14 @@ use super::value::{has_digit, is_generated, is_random};
 
 /// Each piece, with the index of its line.
 pub fn find(lines: &[&str]) -> Vec<(usize, Span)> {
-    let (mut found, mut index) = (Vec::new(), 0);
-    while let [line, later @ ..] = &lines[index..] {
-        // Only a piece that fills its line can be followed by another.
-        let mut is_open = true;
-        let pieces = later.iter().map_while(|next| {
-            let piece = continuation(next).filter(|_| is_open)?;
-            is_open = piece.end == next.len();
-            Some((piece.clone(), &next[piece]))
-        });
-        let (spans, pieces): (Vec<Span>, Vec<&str>) = pieces.unzip();
-        if let Some(start) = (!pieces.is_empty()).then(|| token_start(line, &pieces.concat())).flatten() {
-            found.push((index, start..line.len()));
-            found.extend((index + 1..).zip(spans));
+    let mut found: Vec<(usize, Span)> = Vec::new();
+    for (index, pair) in lines.windows(2).enumerate() {
+        let Some(piece) = continuation(pair[1]) else { continue };
+        if found.last().is_some_and(|(last, span)| *last == index && span.end == pair[0].len()) {
+            found.push((index + 1, piece));
+        } else if let Some(start) = token_start(pair[0], &pair[1][piece.clone()]) {
+            found.extend([(index, start..pair[0].len()), (index + 1, piece)]);
         }
-        index += pieces.len().max(1);
     }
     found
 }

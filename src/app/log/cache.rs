@@ -16,8 +16,9 @@ use tempfile::NamedTempFile;
 
 use crate::app::session::Session;
 use crate::github::Error;
-use crate::log::{Row, RowSink, StepName};
+use crate::log::{Row, RowSink, StepName, WithoutKnown};
 use crate::model::{Conclusion, Job, Run, RunInfo};
+use crate::redact;
 
 /// Past this, the logs that were looked at longest ago are deleted.
 const MOST_BYTES: u64 = 256 << 20;
@@ -78,24 +79,32 @@ impl<'a> Cache<'a> {
         Ok(replay(&file, sink)?)
     }
 
-    /// Another version may mask more, so it does not use this one's files.
+    /// Another version may name steps otherwise, and other rules may mask more, so neither uses these files.
     fn path(&self, run: &RunInfo, job: &Job) -> Option<PathBuf> {
-        let key = format!("{} {} {} {:?}", env!("CARGO_PKG_VERSION"), self.session.github.host(), run.repo, job.id);
+        let (version, host) = (env!("CARGO_PKG_VERSION"), self.session.github.host());
+        let key = format!("{version} {} {host} {} {:?}", redact::REVISION, run.repo, job.id);
         let digits: String = Sha256::digest(key)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
         Some(self.folder.as_ref()?.join(format!("{digits}.{EXTENSION}")))
     }
 
     /// A download may have to begin again, so no line is shown until all are in a file.
     fn record(&self, run: &RunInfo, job: &Job, path: Option<&Path>) -> anyhow::Result<File> {
-        let named = path
-            .and_then(Path::parent)
-            .and_then(|folder| tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(folder).ok());
-        let file = named.as_ref().map_or_else(tempfile::tempfile, NamedTempFile::reopen)?;
+        let (mut named, mut file) = new_file(path)?;
         let held = &self.session.context.connection.held_logs;
-        match self.session.github.transcribe(run, job, held, || Recorder::new(&file)) {
+        let known = match self.session.github.transcribe(run, job, held, || Recorder::new(&file)) {
             Err(Error::Gone) => bail!("it has expired. Run the workflow again for a new one"),
             Err(Error::NotFound { .. }) => bail!("it has expired, or the runner never sent it"),
-            recorded => recorded?.finish()?,
+            Err(error) => bail!(error),
+            Ok((recorder, known)) => recorder.finish().map(|()| known)?,
+        };
+        // The last line may have given away a secret that the first shows bare.
+        if !known.is_empty() {
+            let (second_named, second) = new_file(path)?;
+            let mut recorder = Recorder::new(&second);
+            file.rewind()?;
+            replay(&file, &mut WithoutKnown::new(&known, &mut recorder))?;
+            recorder.finish()?;
+            (named, file) = (second_named, second);
         }
         if let (Some(named), Some(path)) = (named, path)
             && named.persist(path).is_ok()
@@ -104,6 +113,14 @@ impl<'a> Cache<'a> {
         }
         Ok(file)
     }
+}
+
+/// An empty file, which has a name only if it can be moved to `path`. It goes when it is dropped.
+fn new_file(path: Option<&Path>) -> io::Result<(Option<NamedTempFile>, File)> {
+    let in_folder = |folder| tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(folder).ok();
+    let named = path.and_then(Path::parent).and_then(in_folder);
+    let file = named.as_ref().map_or_else(tempfile::tempfile, NamedTempFile::reopen)?;
+    Ok((named, file))
 }
 
 /// Writes `number text` for a row, and a line of JSON where the step changes.

@@ -9,17 +9,16 @@ use rusqlite::OptionalExtension;
 
 use super::Store;
 use super::records::StoredJob;
+use crate::log::mask_job;
 use crate::model::{Job, RunInfo};
-use crate::redact;
-
-const RELEASE: &str = env!("CARGO_PKG_VERSION");
+use crate::redact::{self, Known};
 
 impl Store {
     /// Keeps a job with its evidence, in place of any that was kept before.
     pub fn save_job(&self, run: &RunInfo, job: &Job) {
         let (Some(id), Some(data)) = (job.id, pack(job)) else { return };
         self.write(&run.repo, |connection, repo| {
-            let row = (repo, id.cast_signed(), execution(run, job), job.carried_over, data, RELEASE);
+            let row = (repo, id.cast_signed(), execution(run, job), job.carried_over, data, redact::REVISION);
             connection.prepare_cached("INSERT OR REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?)")?.execute(row)?;
             // The summary stays until the next is made, which is compared with it.
             let expire = "UPDATE summaries SET revision = '' WHERE repo = ? AND job = ?";
@@ -47,33 +46,11 @@ impl Store {
             connection.prepare_cached(sql)?.query_row((repo, id.cast_signed()), |row| row.try_into()).optional()
         })?;
         let mut job = unpack(&data)?;
-        if written_by != RELEASE {
-            mask(&mut job);
+        // Other rules may have known fewer kinds of secret.
+        if written_by != redact::REVISION {
+            mask_job(&mut job, Known::default());
         }
         Some(job)
-    }
-}
-
-/// An earlier release knew fewer kinds of secret.
-fn mask(job: &mut Job) {
-    let text = |text: &mut String| *text = redact::secrets(text).into_owned();
-    for note in &mut job.annotations {
-        note.title.iter_mut().chain(&mut note.location).chain([&mut note.message]).for_each(text);
-    }
-    let Some(evidence) = &mut job.evidence else { return };
-    evidence
-        .annotations
-        .iter_mut()
-        .map(|note| &mut note.message)
-        .chain(evidence.environment.values_mut())
-        .for_each(text);
-    for step in &mut evidence.steps {
-        step.name.iter_mut().chain([&mut step.heading]).for_each(text);
-        redact::lines(step.script.iter_mut().map(|line| &mut line.text));
-        redact::lines(step.lines.iter_mut().map(|line| &mut line.text));
-        for block in &mut step.blocks {
-            redact::lines(block.heading.iter_mut().chain(&mut block.lines).map(|line| &mut line.text));
-        }
     }
 }
 

@@ -4,8 +4,9 @@ mod annotations;
 
 use std::collections::HashMap;
 
+use crate::log::mask_annotations;
 use crate::model::{Annotation, AnnotationLevel, Conclusion, Gap, Job, Run};
-use crate::redact;
+use crate::redact::Known;
 use annotations::{Entry, Tally};
 
 pub const PAGE_SHOWS_NO_RESULT: &str = "The page shows no error and no status. Give the run's URL instead.";
@@ -123,13 +124,14 @@ fn jobs(entries: Vec<Entry>, file: &str) -> Vec<Job> {
         jobs[place].annotations.push(Annotation {
             is_error: entry.level == AnnotationLevel::Failure,
             level: Some(entry.level),
-            path: location.map(|(path, _)| redact::secrets(path).into_owned()),
+            path: location.map(|(path, _)| path.to_owned()),
             start_line: location.map(|(_, line)| line),
-            message: redact::secrets(&message).into_owned(),
+            message,
             location: location.map(|(path, line)| format!("{path}:{line}")),
             line: entry.message.first().map(|line| line.number),
             title: None,
         });
     }
+    jobs.iter_mut().for_each(|job| mask_annotations(&mut job.annotations, &mut Known::default()));
     jobs
 }

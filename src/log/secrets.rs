@@ -1,0 +1,53 @@
+//! Masks all that is kept of one job together, so that a value which one line gives away is shown by none.
+
+use super::{Evidence, Line, Step};
+use crate::model::{Annotation, FailedCase, Job};
+use crate::redact::Known;
+
+/// Texts that followed each other in the input.
+type Passage<'a> = Vec<&'a mut String>;
+
+pub fn mask_evidence(evidence: &mut Evidence, known: &mut Known) {
+    known.mask(of_evidence(evidence));
+}
+
+/// `known` is what the job's log gave away while it was read, if that is at hand.
+pub fn mask_job(job: &mut Job, mut known: Known) {
+    let Job { name, steps, labels, annotations, evidence, .. } = job;
+    // These tell one job or step from another, so a password that is also a plain word must not change them.
+    let names = steps.iter_mut().map(|step| &mut step.name).chain(labels).chain([name]);
+    names.chain(evidence.iter_mut().flat_map(|log| &mut log.job_name)).for_each(|name| known.mask_by_look(&mut [name]));
+    known.mask(
+        evidence.iter_mut().flat_map(of_evidence).chain(annotations.iter_mut().flat_map(of_annotation)).collect(),
+    );
+}
+
+pub fn mask_annotations(annotations: &mut [Annotation], known: &mut Known) {
+    known.mask(annotations.iter_mut().flat_map(of_annotation).collect());
+}
+
+fn of_evidence(evidence: &mut Evidence) -> Vec<Passage<'_>> {
+    let Evidence { steps, annotations, environment, report, .. } = evidence;
+    let single = annotations.iter_mut().map(|annotation| &mut annotation.message).chain(environment.values_mut());
+    let cases = report.iter_mut().flat_map(|report| &mut report.cases).flat_map(of_case);
+    steps.iter_mut().flat_map(of_step).chain(cases).chain(single.map(|text| vec![text])).collect()
+}
+
+fn of_step(step: &mut Step) -> Vec<Passage<'_>> {
+    let names = [&mut step.heading].into_iter().chain(&mut step.name).collect();
+    let blocks = step.blocks.iter_mut().map(|block| texts(block.heading.iter_mut().chain(&mut block.lines)));
+    [names, texts(&mut step.script), texts(&mut step.lines)].into_iter().chain(blocks).collect()
+}
+
+fn texts<'a>(lines: impl IntoIterator<Item = &'a mut Line>) -> Passage<'a> {
+    lines.into_iter().map(|line| &mut line.text).collect()
+}
+
+fn of_case(case: &mut FailedCase) -> [Passage<'_>; 3] {
+    [vec![&mut case.name], vec![&mut case.message], case.text.iter_mut().map(|(_, line)| line).collect()]
+}
+
+fn of_annotation(annotation: &mut Annotation) -> impl Iterator<Item = Passage<'_>> {
+    let Annotation { message, title, location, path, .. } = annotation;
+    [Some(message), title.as_mut(), location.as_mut(), path.as_mut()].into_iter().flatten().map(|text| vec![text])
+}
