@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::settings::Format;
 use super::{Exit, Settings, output};
-use crate::app::annotations::{self, Annotated};
+use crate::app::annotations::{self, Annotated, Purpose};
 use crate::report::{self, json, notice};
 
 pub const EXAMPLES: &str = "\
@@ -23,7 +23,9 @@ pub struct Args {
 pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     settings.refuse_html()?;
     let context = settings.context()?;
-    let Annotated { report, errors, was_refused, is_clean } = annotations::annotations(&args.inputs, &context)?;
+    let purpose = if settings.flags.exit_status { Purpose::Gate } else { Purpose::Overview };
+    let Annotated { report, errors, was_refused, is_clean } =
+        annotations::annotations(&args.inputs, purpose, &context)?;
     errors.iter().for_each(output::error);
     let (notice, screen) = (context.notice(), settings.screen);
     match settings.flags.format {

@@ -171,7 +171,7 @@ impl Tool for Annotations {
     fn call(self, setup: &Setup) -> anyhow::Result<Answer> {
         let inputs = Vec::from_iter(setup.admit(self.input.as_deref())?);
         let context = setup.context(self.repo)?;
-        let annotated = annotations::annotations(&inputs, &context)?;
+        let annotated = annotations::annotations(&inputs, annotations::Purpose::Overview, &context)?;
         if !annotated.errors.is_empty() {
             return Ok(Answer::default().with_errors(&annotated.errors));
         }

@@ -13,10 +13,19 @@ use super::Context;
 use super::gather::remote_name;
 use super::remote::{self, Found};
 use crate::annotations::{self, Analyzer, logged, summary};
-use crate::model::{AnnotatedRun, AnnotationReport, Conclusion, Gap, Run, RunInfo, WorkflowFile, counted};
+use crate::model::{AnnotatedRun, AnnotationReport, Conclusion, Coverage, Gap, Run, RunInfo, WorkflowFile, counted};
 use crate::{input, redact};
 
-const BUDGET: Budget = Budget { pages: usize::MAX, jobs: 40, logs: 5 };
+const SAMPLE: Budget = Budget { pages: usize::MAX, jobs: 40, logs: 5 };
+
+/// What the answer is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// A sample of a large run's jobs will do.
+    Overview,
+    /// It passes or fails a job, so no annotation may be left unread.
+    Gate,
+}
 
 pub struct Annotated {
     pub report: AnnotationReport,
@@ -39,15 +48,15 @@ struct Gathered {
 }
 
 /// `inputs` are those of `analyze`; with none, the checkout's commit.
-pub fn annotations(inputs: &[PathBuf], context: &Context) -> anyhow::Result<Annotated> {
+pub fn annotations(inputs: &[PathBuf], purpose: Purpose, context: &Context) -> anyhow::Result<Annotated> {
     let analyzer = Analyzer::new(context.config, context.clock().today());
     let (mut all, mut errors) = (Gathered::default(), Vec::new());
     if inputs.is_empty() {
-        all.fetch(None, &analyzer, context)?;
+        all.fetch(None, purpose, &analyzer, context)?;
     }
     for path in inputs {
         let read = match remote_name(path) {
-            Some(name) => all.fetch(Some(name), &analyzer, context),
+            Some(name) => all.fetch(Some(name), purpose, &analyzer, context),
             None => {
                 input::read(path, context.catalogue.sieve()).map(|runs| runs.into_iter().for_each(|run| all.add(run)))
             }
@@ -81,10 +90,17 @@ impl Gathered {
         self.runs.push(AnnotatedRun { jobs: run.jobs.iter().map(logged::job).collect(), ..AnnotatedRun::default() });
     }
 
-    fn fetch(&mut self, name: Option<&str>, analyzer: &Analyzer, context: &Context) -> anyhow::Result<()> {
+    fn fetch(
+        &mut self,
+        name: Option<&str>,
+        purpose: Purpose,
+        analyzer: &Analyzer,
+        context: &Context,
+    ) -> anyhow::Result<()> {
         let found = remote::find(name, context)?;
         let mut reader = Reader::new(&found.session);
-        let mut runs = self.list(&found, &mut reader)?;
+        let budget = if purpose == Purpose::Gate { Budget::WHOLE } else { SAMPLE };
+        let mut runs = self.list(&found, &mut reader, budget)?;
         if let Some(commit) = &found.commit {
             let jobs = reader.list_other_apps(&found.repo, commit).unwrap_or_default();
             let awaited = jobs.iter().filter(|job| !context.config.checks.ignores(&job.name));
@@ -93,9 +109,9 @@ impl Gathered {
             self.gaps.extend(pending.map(|job| Gap { source: job.name.clone(), message: message.to_owned() }));
             runs.push(AnnotatedRun { repo: Some(found.repo.clone()), jobs, ..AnnotatedRun::default() });
         }
-        reader.read(&mut runs, BUDGET);
+        reader.read(&mut runs, budget);
         if runs.iter().flat_map(|run| &run.jobs).any(|job| !job.annotations.is_empty()) {
-            self.compare(&found, &mut reader, &mut runs);
+            self.compare(&found, &mut reader, &mut runs, budget);
             for run in &mut runs {
                 if let Some(info) = run.info.as_ref().filter(|_| analyzer.needs_workflow(run)) {
                     let (file, gaps) = found.session.github.workflow_file(info, Some(&info.head_sha));
@@ -106,6 +122,12 @@ impl Gathered {
                 }
             }
         }
+        if purpose == Purpose::Gate {
+            let compared = runs.iter().filter(|run| run.base.is_some()).flat_map(|run| &run.jobs);
+            let message = "Not all of its annotations could be read, so a new one may be among them.";
+            let capped = compared.filter(|job| job.coverage == Coverage::Capped);
+            self.gaps.extend(capped.map(|job| Gap { source: job.name.clone(), message: message.to_owned() }));
+        }
         self.was_refused |= reader.was_refused;
         self.gaps.extend(reader.gaps);
         self.runs.extend(runs);
@@ -113,7 +135,7 @@ impl Gathered {
     }
 
     /// One run whose jobs cannot be listed is a gap. It is an error only if that is so for all.
-    fn list(&mut self, found: &Found, reader: &mut Reader) -> anyhow::Result<Vec<AnnotatedRun>> {
+    fn list(&mut self, found: &Found, reader: &mut Reader, budget: Budget) -> anyhow::Result<Vec<AnnotatedRun>> {
         let jobs_of =
             |info: &RunInfo| found.job.clone().map_or_else(|| found.session.github.jobs(info), |job| Ok(vec![job]));
         let listed: Vec<_> = found.runs.iter().map(jobs_of).collect();
@@ -132,7 +154,7 @@ impl Gathered {
                         0 => {}
                         unfinished => gap(format!("{} still to finish.", counted(unfinished, "job"))),
                     }
-                    runs.push(reader.list(info, &jobs, found.job.is_none(), BUDGET));
+                    runs.push(reader.list(info, &jobs, found.job.is_none(), budget));
                 }
                 Err(error) => {
                     self.was_refused = true;
@@ -144,7 +166,7 @@ impl Gathered {
     }
 
     /// Adds the base's annotations and the changed files, if the runs are a pull request's.
-    fn compare(&mut self, found: &Found, reader: &mut Reader, runs: &mut [AnnotatedRun]) {
+    fn compare(&mut self, found: &Found, reader: &mut Reader, runs: &mut [AnnotatedRun], budget: Budget) {
         let github = &found.session.github;
         let pull = match base::pull_of(found) {
             Ok(Some(pull)) => pull,
@@ -158,7 +180,7 @@ impl Gathered {
             Ok(changes) => runs.iter_mut().for_each(|run| run.changes = Some(changes.clone())),
             Err(error) => self.notes.push(format!("The pull request's changed files were not read: {error}.")),
         }
-        let is_whole = base::attach(reader, runs, &pull, BUDGET);
+        let is_whole = base::attach(reader, runs, &pull, budget);
         let lacks_base =
             |run: &&AnnotatedRun| run.base.is_none() && run.jobs.iter().any(|it| !it.annotations.is_empty());
         let names =

@@ -10,6 +10,9 @@ use crate::model::{AnnotatedJob, AnnotatedRun, Conclusion, Coverage, Gap, Job, R
 const NO_PERMISSION: &str = "GitHub refused to show the annotations. The token needs `checks: read`, which a \
     fine-grained personal token cannot have. Use another token, or give the run's log archive or pasted page instead.";
 
+/// The quota is looked at again after this many.
+const JOBS_AT_A_TIME: usize = 10;
+
 /// The most requests that one reading may spend on each kind of thing.
 #[derive(Clone, Copy)]
 pub struct Budget {
@@ -17,6 +20,11 @@ pub struct Budget {
     pub pages: usize,
     pub jobs: usize,
     pub logs: usize,
+}
+
+impl Budget {
+    /// No job is left out of a sample. Only the hour's quota ends the reading.
+    pub const WHOLE: Self = Self { pages: usize::MAX, jobs: usize::MAX, logs: usize::MAX };
 }
 
 pub struct Reader<'a> {
@@ -88,7 +96,11 @@ impl<'a> Reader<'a> {
         let mut jobs: Vec<&mut AnnotatedJob> = runs.iter_mut().flat_map(|run| &mut run.jobs).collect();
         let mut left = budget.jobs;
         loop {
-            let chosen = sample::next(&jobs.iter().map(|job| &**job).collect::<Vec<_>>(), left);
+            let chosen: Vec<usize> = if budget.jobs == Budget::WHOLE.jobs {
+                (0..jobs.len()).filter(|&at| jobs[at].coverage == Coverage::Unread).take(JOBS_AT_A_TIME).collect()
+            } else {
+                sample::next(&jobs.iter().map(|job| &**job).collect::<Vec<_>>(), left)
+            };
             left -= chosen.len();
             let batch = jobs.iter_mut().enumerate().filter(|(at, _)| chosen.contains(at)).map(|(_, job)| &mut **job);
             if chosen.is_empty() || !self.fetch(&repo, batch.collect()) {
@@ -109,6 +121,11 @@ impl<'a> Reader<'a> {
         let mut is_whole = true;
         for (job, result) in jobs.into_iter().zip(results) {
             match result {
+                // GitHub's 404 for a list reads as an empty one.
+                Ok(annotations) if annotations.is_empty() && job.stated_count > 0 => {
+                    is_whole = false;
+                    self.note(&job.name, "GitHub counts annotations that it did not list. Try again later.".to_owned());
+                }
                 Ok(annotations) => logged::set_annotations(job, annotations),
                 Err(error) => {
                     is_whole = false;
@@ -121,6 +138,9 @@ impl<'a> Reader<'a> {
 
     pub fn read_logs(&self, info: &RunInfo, jobs: &mut [AnnotatedJob], left: &mut usize) {
         for job in jobs.iter_mut().filter(|job| job.coverage == Coverage::Capped).take(*left) {
+            if self.session.github.is_on_reserve() {
+                return;
+            }
             *left -= 1;
             // A log that cannot be read leaves the job capped, which the report says.
             if let Ok(log) = self.session.fetcher().log_of(info, job.id.unwrap_or_default()) {

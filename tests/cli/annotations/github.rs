@@ -126,3 +126,29 @@ fn what_was_not_read_of_the_base_is_said_to_be_the_bases() {
     assert_eq!(report["gaps"][0]["source"], "The base branch main");
     assert!(report["notes"][0].as_str().unwrap().starts_with("Not all of main was read"), "{report:#}");
 }
+
+#[test]
+fn a_gate_takes_no_sample_and_so_finds_the_one_new_warning() {
+    let jobs = |odd: Option<usize>| {
+        let message = |index| if Some(index) == odd { "The lid is loose." } else { "The fixtures are stale." };
+        (0..30).map(|index| (Job::passed(&format!("test ({index})")), vec![warning(message(index))])).collect()
+    };
+    for (odd, code) in [(None, 0), (Some(17), 1)] {
+        let server = Scene::default().base(jobs(None)).head(jobs(odd)).scenario().start();
+        let outcome = server.sandbox().run(&["annotations", PULL_URL, "--exit-status"]);
+        assert_eq!((outcome.code, outcome.stdout.contains("The lid is loose")), (code, odd.is_some()));
+    }
+}
+
+#[test]
+fn annotations_that_are_counted_but_not_read_fail_a_gate() {
+    let jobs = |count| {
+        vec![(Job { log: None, ..Job::passed("build") }, (0..count).map(|n| unused("n", "a.c", n + 1)).collect())]
+    };
+    let scenario = |count| Scene::default().base(jobs(count)).head(jobs(count)).scenario();
+    let unlisted = scenario(1).fault("/annotations$", usize::MAX, Fault::Answer(Reply::error(404, "Not Found")));
+    for (scenario, said) in [(unlisted, "that it did not list"), (scenario(10), "a new one may be among them")] {
+        let outcome = scenario.start().sandbox().run(&["annotations", PULL_URL, "--exit-status", "--format", "json"]);
+        assert!(outcome.code == 1 && outcome.json()["gaps"].to_string().contains(said), "{}", outcome.stdout);
+    }
+}
