@@ -12,12 +12,12 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 use toml::Spanned;
 
 pub use release::Waiver;
 
+use crate::decode;
 use crate::patterns::{Catalogue, ExitCode, LayoutSpec, PathRule, Phrase, Prefix, Spec};
 
 pub const PATH_IN_CHECKOUT: &str = ".github/ci-triage.toml";
@@ -148,7 +148,7 @@ impl Config {
 }
 
 fn read_text(bytes: impl Read) -> anyhow::Result<String> {
-    let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes);
+    let decoded = decode::reader(bytes, None);
     let mut text = String::new();
     decoded.take(MAX_BYTES as u64 + 1).read_to_string(&mut text)?;
     ensure!(text.len() <= MAX_BYTES, "it is over the limit of 1 MiB");

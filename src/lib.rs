@@ -10,6 +10,7 @@ mod cli;
 mod clock;
 mod cluster;
 mod config;
+mod decode;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod github;

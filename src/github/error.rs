@@ -34,6 +34,8 @@ pub enum Error {
     TimedOut { host: String },
     #[error("the answer is not from GitHub's API: {0}. Check GITHUB_API_URL; Enterprise Server's ends in /api/v3")]
     Malformed(String),
+    #[error("{host} sent a page of its own in place of the log. Check the network and HTTPS_PROXY, then try again")]
+    NotALog { host: String },
     #[error("cannot set up the connection: {0}")]
     Setup(String),
 }
@@ -46,7 +48,7 @@ impl Error {
 
     /// Whether a long wait should go on despite it. During an outage a proxy may answer with a page of its own.
     pub fn is_outage(&self) -> bool {
-        self.is_transient() || matches!(self, Self::Malformed(_))
+        self.is_transient() || matches!(self, Self::Malformed(_) | Self::NotALog { .. })
     }
 
     /// Whether the token lacks a permission, as opposed to being barred by an organisation's or a repository's setting.

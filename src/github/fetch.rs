@@ -162,7 +162,8 @@ impl<'a> Fetcher<'a> {
         }
         let complete = is_complete(job, &log, &annotations, self.github.clock());
         let losses = Loss::of(job, log.as_ref().err(), annotations.as_ref().err());
-        job.log_unread = !matches!(log, Ok(_) | Err(Error::NotFound { .. }));
+        job.log_unread =
+            log.as_ref().is_err_and(|error| !matches!(error, Error::NotFound { .. }) || must_have_log(job));
         (job.evidence, job.annotations) = (log.ok(), annotations.unwrap_or_default());
         if complete {
             self.cache.keep(reading.run, job);
@@ -200,9 +201,8 @@ impl<'a> Fetcher<'a> {
             let feed = |chunk: &[u8]| {
                 scanner.feed(chunk);
                 copy.iter_mut().for_each(|copy| copy.add(chunk));
-                Ok(())
             };
-            response.stream(feed).await?;
+            response.stream_log(feed).await?;
             if let Some(copy) = copy {
                 copy.finish(self.github.log_key(run, job_id));
             }
@@ -216,13 +216,20 @@ impl<'a> Fetcher<'a> {
     }
 }
 
+/// A runner that lived to report a step's failure, or the job's success, has sent its log. A 404 for that may pass.
+fn must_have_log(job: &Job) -> bool {
+    job.conclusion == Conclusion::Success || job.steps.iter().any(|step| step.conclusion == Conclusion::Failure)
+}
+
 /// Whether asking again, later or with a better token, could add nothing that matters.
 fn is_complete(job: &Job, log: &Result<Evidence>, annotations: &Result<Vec<Annotation>>, clock: &Clock) -> bool {
     let long_over = || job.completed_at.is_some_and(|end| clock.age_of(end) > UPLOAD_GRACE);
     match (log, annotations) {
+        // Storage that is in trouble may send an empty success.
+        (Ok(log), _) if log.steps.is_empty() && must_have_log(job) => false,
         // Some kinds of token can never read annotations, and the log repeats most of them.
         (Ok(_), Ok(_) | Err(Error::Forbidden { .. })) | (Err(Error::Gone), Ok(_)) => true,
-        (Err(Error::NotFound { .. }), Ok(_)) => long_over(),
+        (Err(Error::NotFound { .. }), Ok(_)) => !must_have_log(job) && long_over(),
         _ => false,
     }
 }

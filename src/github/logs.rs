@@ -1,8 +1,9 @@
 //! Gives every line of one job's log.
 
 use super::held::{HeldLogs, Key};
-use super::transport::Response;
+use super::transport::{Response, host_of};
 use super::{Error, GitHub, Result, Route};
+use crate::decode::Arriving;
 use crate::log::{RowSink, Splitter, Transcript};
 use crate::model::{Job, RunInfo};
 use crate::redact::Known;
@@ -32,6 +33,29 @@ impl<'a> Reader<'a> {
     }
 }
 
+impl Response {
+    /// Hands over a job's log as UTF-8. A proxy may answer in its place, with a success and a page or JSON of its own.
+    pub(super) async fn stream_log(&mut self, mut take: impl FnMut(&[u8])) -> Result<()> {
+        let (mut arriving, mut first_byte) = (Arriving::default(), None);
+        let is_page = self.header("content-type").is_some_and(|kind| kind.starts_with("text/html"));
+        let mut take = |text: &[u8]| {
+            first_byte = first_byte.or_else(|| text.trim_ascii_start().first().copied());
+            take(text);
+        };
+        let feed = |bytes: &[u8]| {
+            arriving.feed(bytes, &mut take);
+            Ok(())
+        };
+        self.stream(feed).await?;
+        arriving.finish(&mut take);
+        // The runner starts every line with its time.
+        if is_page || matches!(first_byte, Some(b'<' | b'{')) {
+            return Err(Error::NotALog { host: host_of(&self.url) });
+        }
+        Ok(())
+    }
+}
+
 impl GitHub {
     pub(super) fn log_key(&self, run: &RunInfo, job_id: u64) -> Key {
         (self.host(), run.repo.clone(), job_id)
@@ -55,11 +79,7 @@ impl GitHub {
         let read = async |mut response: Response| {
             let mut sink = new_sink();
             let mut reader = Reader::new(job, &mut sink);
-            let feed = |chunk: &[u8]| {
-                reader.feed(chunk);
-                Ok(())
-            };
-            response.stream(feed).await?;
+            response.stream_log(|text| reader.feed(text)).await?;
             let known = reader.finish();
             Ok((sink, known))
         };

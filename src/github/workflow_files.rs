@@ -1,6 +1,7 @@
 //! Fetches the workflow of a run that never started, since GitHub's API does not say what was wrong with it.
 
 use super::{Client, Error, GitHub, Result, Route};
+use crate::decode;
 use crate::model::{CalledWorkflow, Gap, RunInfo, WorkflowFile};
 use crate::workflow::{Call, Calls};
 
@@ -60,7 +61,7 @@ impl Client {
 
     async fn file(&self, repo: &str, path: &str, reference: Option<&str>) -> Result<String> {
         let bytes = self.raw(&contents(repo, path, reference)).await?;
-        Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+        Ok(decode::whole(&bytes))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use anyhow::ensure;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs::{Encoding, UTF_8};
 use quick_xml::escape::{resolve_predefined_entity, unescape};
 use quick_xml::events::{BytesRef, BytesStart, Event};
 
@@ -17,15 +17,18 @@ const TEXT_BYTES: usize = 64 << 10;
 const LINES_AT_EACH_END: usize = 30;
 const LINE_CHARS: usize = 500;
 
-/// Whether the document's first element is a suite.
-pub fn is_report(start: &[u8]) -> bool {
-    let mut reader = quick_xml::Reader::from_reader(start);
+/// The encoding that the document declares, or else UTF-8. `None` unless its first element is a suite.
+pub fn encoding_of_report(start: &[u8]) -> Option<&'static Encoding> {
+    let start = String::from_utf8_lossy(start.trim_ascii_start().starts_with(b"<").then_some(start)?);
+    let (mut reader, mut declared) = (quick_xml::Reader::from_str(&start), UTF_8);
     loop {
-        match reader.read_event() {
-            Ok(Event::Start(root) | Event::Empty(root)) => return is_suite(root.local_name().as_ref()),
-            Ok(Event::Text(text)) if text.trim().is_empty() => {}
-            Ok(Event::Decl(_) | Event::Comment(_) | Event::PI(_) | Event::DocType(_)) => {}
-            _ => return false,
+        match reader.read_event().ok()? {
+            Event::Start(root) | Event::Empty(root) => return is_suite(root.local_name().as_ref()).then_some(declared),
+            // A declaration that could be read is not in UTF-16, or no longer, whatever it says.
+            Event::Decl(declaration) => declared = declaration.encoder().map_or(UTF_8, Encoding::output_encoding),
+            Event::Text(text) if text.trim().is_empty() => {}
+            Event::Comment(_) | Event::PI(_) | Event::DocType(_) => {}
+            _ => return None,
         }
     }
 }
@@ -35,8 +38,7 @@ fn is_suite(element: &str) -> bool {
 }
 
 /// A run of one job. A damaged report gives what came before the damage, and is never green.
-pub fn read(source: impl Read, file: &str) -> anyhow::Result<Run> {
-    let utf8 = DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).build(source);
+pub fn read(utf8: impl Read, file: &str) -> anyhow::Result<Run> {
     let mut reader =
         quick_xml::Reader::from_reader(Counted { inner: BufReader::new(utf8), lines: 1, bytes: 0, event_bytes: 0 });
     reader.config_mut().expand_empty_elements = true;

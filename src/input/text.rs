@@ -4,11 +4,11 @@ use std::io::{self, Cursor, Read};
 use std::mem::swap;
 
 use anyhow::{bail, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::chunks::LaterChunks;
 use super::limits::{self, Gunzip};
 use super::{STANDARD_INPUT, gh_log, junit, layout, page, workflow};
+use crate::decode;
 use crate::log::{Scanner, Sieve};
 use crate::model::{Gap, Job, Run};
 use crate::workflow::{is_action_metadata, looks_like_workflow};
@@ -16,6 +16,8 @@ use crate::workflow::{is_action_metadata, looks_like_workflow};
 const CHUNK_BYTES: usize = 256 << 10;
 /// How much of the start decides whether a file is binary.
 const SAMPLE_BYTES: usize = 8 << 10;
+/// Binary data has shorter ones that are clean by chance.
+const SHORTEST_JUDGED_LINE: usize = 8;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const OTHER_PACKINGS: [(&[u8], &str); 5] = [
     (b"\xfd7zXZ\0", "xz"),
@@ -39,8 +41,8 @@ pub fn read(source: impl Read, file: &str, sieve: &Sieve) -> anyhow::Result<Run>
         return workflow::run(text.whole()?, file);
     }
     text.check()?;
-    if junit::is_report(&text.chunk) {
-        return junit::read(text.into_reader(), file);
+    if let Some(encoding) = junit::encoding_of_report(&text.chunk) {
+        return junit::read(decode::reader(text.into_reader(), Some(encoding)), file);
     }
     if let Some(form) = gh_log::Form::of(&text.chunk) {
         let mut jobs = gh_log::Jobs::new(form, file, sieve);
@@ -73,7 +75,8 @@ pub fn read_report(source: impl Read, file: &str) -> anyhow::Result<Run> {
     let text = Text::open(source)?;
     // A runner that was killed leaves an empty file.
     ensure!(!text.chunk.is_empty(), "it is empty");
-    if junit::is_report(&text.chunk) { junit::read(text.into_reader(), file) } else { Ok(Run::default()) }
+    let Some(encoding) = junit::encoding_of_report(&text.chunk) else { return Ok(Run::default()) };
+    junit::read(decode::reader(text.into_reader(), Some(encoding)), file)
 }
 
 pub fn cut_short(file: &str, error: &io::Error) -> Gap {
@@ -94,7 +97,7 @@ impl<'a> Text<'a> {
         let is_gzip = magic.starts_with(GZIP_MAGIC);
         let source = Cursor::new(magic).chain(source);
         let bytes: Box<dyn Read> = if is_gzip { Box::new(Gunzip::new(source)) } else { Box::new(source) };
-        let mut rest = Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes));
+        let mut rest = Box::new(decode::reader(bytes, None));
         let mut chunk = Vec::with_capacity(CHUNK_BYTES);
         let cut = rest.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk).err();
         // Among line feeds, a carriage return redraws a progress bar. With none, it is how the lines end.
@@ -209,11 +212,17 @@ fn end_lines(text: &mut [u8]) {
     text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
 }
 
-/// Logs have stray control bytes and runs of NULs; binary data has them all through.
+/// A log has stray control bytes, and NULs where a Windows tool wrote UTF-16 into it. Binary data has them in nearly
+/// every line.
 fn is_binary(start: &[u8]) -> bool {
+    if gh_log::starts_with_stamp(start) {
+        return false;
+    }
     let sample = &start[..start.len().min(SAMPLE_BYTES)];
     let is_odd = |pair: &&[u8]| matches!(pair[1], 0..=6 | 0x10..=0x1a | 0x1c..=0x1f) && pair[0] != pair[1];
-    let odd = sample.windows(2).filter(is_odd).count();
+    let lines = sample.split(|&byte| byte == b'\n').filter(|line| line.len() >= SHORTEST_JUDGED_LINE);
+    let odd: Vec<usize> = lines.map(|line| line.windows(2).filter(is_odd).count()).collect();
+    let clean = odd.iter().filter(|&&count| count == 0).count();
     let has_text = start.iter().any(|&byte| byte > b' ' || byte == b'\n');
-    !has_text || odd > 2 + sample.len() / 25
+    !has_text || odd.iter().sum::<usize>() > 2 + sample.len() / 25 && clean * 4 < odd.len()
 }

@@ -107,6 +107,16 @@ fn stray_bytes_do_not_make_a_log_binary() {
 }
 
 #[test]
+fn a_line_of_utf_16_does_not_make_a_short_log_binary() {
+    let wide: String = MISSING_MODULE.chars().flat_map(|letter| [letter, '\0']).collect();
+    let sandbox = Sandbox::new();
+    for log in [failed(&wide), format!("starting the import\n{wide}\n")] {
+        sandbox.write("input", log);
+        assert_eq!(sandbox.json(&["input"])["problems"][0]["message"], MISSING_MODULE);
+    }
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command();

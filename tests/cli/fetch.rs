@@ -319,3 +319,41 @@ fn annotations_earn_no_advice_to_retry_while_the_log_is_unread() {
     assert_eq!(actions(&analyze(&server, &run_url(1))), ["windows investigate"]);
     assert_eq!(actions(&analyze(&server, &run_url(1))), ["windows retry"]);
 }
+
+#[test]
+fn what_storage_sends_in_place_of_a_log_is_not_kept_for_it() {
+    for (reply, said) in [
+        (Reply::text(200, "\n<!doctype html><p>Sign in to the proxy"), "a page of its own"),
+        (Reply::text(200, "Blocked").header("Content-Type", "text/html; charset=utf-8"), "a page of its own"),
+        (Reply::error(200, "Blocked"), "a page of its own"),
+        (Reply::text(404, ""), "GitHub has no log"),
+        (Reply::text(200, ""), ""),
+    ] {
+        let server = Scenario::of([mixed_run()]).fault("/blobs/", usize::MAX, Fault::Answer(reply)).start();
+        let sandbox = server.sandbox();
+        let report = sandbox.json(&[&run_url(1)]);
+        assert!(report["verdict"] == "investigate" && report["gaps"].to_string().contains(said), "{report}");
+        sandbox.run(&["log", &run_url(1)]);
+        server.with(|scenario| scenario.faults.clear());
+        assert_whole(&sandbox.json(&[&run_url(1)]));
+        assert!(sandbox.run(&["log", &run_url(1)]).stdout.contains("sprockets"));
+    }
+}
+
+#[test]
+fn a_log_in_utf_16_reads_from_the_api_as_from_a_file() {
+    let job = Job::failed("unit", "error: größe.c: 日本語 is missing");
+    let body: Vec<u8> =
+        format!("\u{feff}{}", job.log.clone().unwrap()).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let reply = Reply { body: body.clone(), ..Reply::text(200, "") };
+    let server = Scenario::of([Run::new(1, [job])]).fault("/blobs/", usize::MAX, Fault::Answer(reply)).start();
+    let sandbox = server.sandbox();
+    sandbox.write("unit.log", body);
+    for input in ["unit.log", &run_url(1)] {
+        assert_eq!(
+            sandbox.json(&[input, "--no-history"])["problems"][0]["message"],
+            "error: größe.c: 日本語 is missing"
+        );
+        assert!(sandbox.run(&["log", input]).stdout.contains("    5  error: größe.c: 日本語"));
+    }
+}

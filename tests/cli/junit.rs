@@ -155,3 +155,23 @@ fn a_report_explains_a_test_that_the_log_only_names() {
     let problems = server.sandbox().json(&[&run_url(1)])["problems"].clone();
     assert_eq!((&problems[0]["message"], &problems[1]), (&json!("expected: <2> but was: <3>"), &Value::Null));
 }
+
+#[test]
+fn a_report_is_read_in_the_encoding_that_it_declares() {
+    let report = |encoding: &str| {
+        let case = r#"<testcase name="größe"><failure message="zu früh"/></testcase>"#;
+        format!(r#"<?xml version="1.0" encoding="{encoding}"?><testsuite name="süß">{case}</testsuite>"#)
+    };
+    let latin = |encoding| report(encoding).chars().map(|letter| letter as u8).collect::<Vec<_>>();
+    let utf16 = format!("\u{feff}{}", report("UTF-16")).encode_utf16().flat_map(u16::to_be_bytes).collect();
+    for (bytes, message) in [
+        (latin("ISO-8859-1"), "zu früh"),
+        (utf16, "zu früh"),
+        (report("UTF-16").into_bytes(), "zu früh"),
+        (report("no such").into_bytes(), "zu früh"),
+        (latin("UTF-8"), "zu fr\u{fffd}h"),
+    ] {
+        let report = Sandbox::new().pipe(&["-", "--format", "json"], &bytes).json();
+        assert_eq!(report["problems"][0]["message"], message);
+    }
+}

@@ -91,11 +91,11 @@ impl<'a> Cache<'a> {
     fn record(&self, run: &RunInfo, job: &Job, path: Option<&Path>) -> anyhow::Result<File> {
         let (mut named, mut file) = new_file(path)?;
         let held = &self.session.context.connection.held_logs;
-        let known = match self.session.github.transcribe(run, job, held, || Recorder::new(&file)) {
+        let (has_rows, known) = match self.session.github.transcribe(run, job, held, || Recorder::new(&file)) {
             Err(Error::Gone) => bail!("it has expired. Run the workflow again for a new one"),
             Err(Error::NotFound { .. }) => bail!("it has expired, or the runner never sent it"),
             Err(error) => bail!(error),
-            Ok((recorder, known)) => recorder.finish().map(|()| known)?,
+            Ok((recorder, known)) => (recorder.has_rows, recorder.finish().map(|()| known)?),
         };
         // The last line may have given away a secret that the first shows bare.
         if !known.is_empty() {
@@ -106,7 +106,8 @@ impl<'a> Cache<'a> {
             recorder.finish()?;
             (named, file) = (second_named, second);
         }
-        if let (Some(named), Some(path)) = (named, path)
+        // Storage that is in trouble may send an empty success.
+        if let (Some(named), Some(path), true) = (named, path, has_rows)
             && named.persist(path).is_ok()
         {
             self.has_grown.set(true);
@@ -127,12 +128,17 @@ fn new_file(path: Option<&Path>) -> io::Result<(Option<NamedTempFile>, File)> {
 struct Recorder<'a> {
     out: io::Result<BufWriter<GzEncoder<&'a File>>>,
     step: Rc<StepName>,
+    has_rows: bool,
 }
 
 impl<'a> Recorder<'a> {
     fn new(mut file: &'a File) -> Self {
         let emptied = file.set_len(0).and_then(|()| file.rewind());
-        Self { out: emptied.map(|()| BufWriter::new(GzEncoder::new(file, Compression::fast()))), step: Rc::default() }
+        Self {
+            out: emptied.map(|()| BufWriter::new(GzEncoder::new(file, Compression::fast()))),
+            step: Rc::default(),
+            has_rows: false,
+        }
     }
 
     fn finish(self) -> io::Result<()> {
@@ -152,7 +158,7 @@ impl RowSink for Recorder<'_> {
         if let Err(error) = write() {
             self.out = Err(error);
         }
-        self.step = row.step;
+        (self.step, self.has_rows) = (row.step, true);
     }
 }
 
