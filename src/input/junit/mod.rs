@@ -1,5 +1,7 @@
 //! Reads a JUnit XML report as it streams by. No entity is expanded and no outside reference followed.
 
+mod names;
+
 use std::io::{self, BufRead, BufReader, Read};
 
 use anyhow::ensure;
@@ -7,6 +9,7 @@ use encoding_rs::{Encoding, UTF_8};
 use quick_xml::escape::{resolve_predefined_entity, unescape};
 use quick_xml::events::{BytesRef, BytesStart, Event};
 
+use self::names::{Passes, can_be_of_one_test, full_name};
 use super::{layout, limits};
 use crate::log::{Evidence, mask_evidence, visible_text};
 use crate::model::{Conclusion, FailedCase, Gap, Job, Run, TestReport, clipped};
@@ -54,6 +57,7 @@ pub fn read(utf8: impl Read, file: &str) -> anyhow::Result<Run> {
             Ok(Event::Text(text)) => cases.text(&text, line),
             Ok(Event::CData(text)) => cases.text(&text, line),
             Ok(Event::GeneralRef(name)) => cases.text(&resolved(&name), line),
+            Ok(Event::Comment(comment)) => cases.is_by_testng |= comment.contains("org.testng."),
             Ok(Event::Eof) => break (!cases.open.is_empty()).then(|| "it ends early".to_owned()),
             Ok(_) => {}
             Err(quick_xml::Error::Io(error)) if error.kind() == io::ErrorKind::FileTooLarge => anyhow::bail!("{error}"),
@@ -112,6 +116,7 @@ struct Suite {
     first_case: usize,
     /// How many failures it counts, until any is seen.
     unseen_failures: u64,
+    passes: Passes,
     line: u64,
 }
 
@@ -122,6 +127,8 @@ struct Cases {
     case: Option<OpenCase>,
     skipped: u64,
     known: Known,
+    /// It lists each row of data under the method's name alone, and a try that is repeated as skipped.
+    is_by_testng: bool,
 }
 
 #[derive(Default)]
@@ -135,6 +142,7 @@ struct OpenCase {
     /// It is marked as still to do, so its failure does not fail the run.
     is_todo: bool,
     has_unique_name: bool,
+    is_unrun_by_ctest: bool,
     /// It stands for an error of its suite, outside any test.
     is_of_suite: bool,
 }
@@ -147,15 +155,24 @@ impl Cases {
             (name, None | Some(Element::Suite(_))) if is_suite(name) => {
                 let count = |name| get(name).and_then(|count| count.parse::<u32>().ok()).map_or(0, u64::from);
                 let (name, first_case) = (get("name").unwrap_or_default(), self.report.cases.len());
-                Element::Suite(Suite { name, first_case, unseen_failures: count("failures") + count("errors"), line })
+                Element::Suite(Suite {
+                    name,
+                    first_case,
+                    unseen_failures: count("failures") + count("errors"),
+                    passes: Passes::default(),
+                    line,
+                })
             }
             ("testcase", _) if self.case.is_none() => {
                 let name = full_name(get("classname"), get("name").unwrap_or_else(|| self.suite_name()));
                 let case =
                     FailedCase { name, file: get("file"), source_line: get("line"), line, ..FailedCase::default() };
                 let has_failed = get("status").is_some_and(|status| matches!(&*status, "fail" | "failed" | "error"));
-                let has_unique_name = is_unique_name(get("classname"), get("name"));
-                self.case = Some(OpenCase { case, has_failed, has_unique_name, ..OpenCase::default() });
+                let has_unique_name = !self.is_by_testng
+                    && get("name").is_some_and(|name| can_be_of_one_test(get("classname").as_deref(), &name));
+                let is_unrun_by_ctest = get("status").as_deref() == Some("notrun") && get("classname") == get("name");
+                self.case =
+                    Some(OpenCase { case, has_failed, has_unique_name, is_unrun_by_ctest, ..OpenCase::default() });
                 Element::Case
             }
             ("failure" | "error", Some(Element::Suite(_))) => {
@@ -205,25 +222,32 @@ impl Cases {
         let Some(mut open) = self.case.take() else { return };
         self.report.total += u64::from(!open.is_of_suite);
         self.skipped += u64::from(open.is_skipped && !open.is_todo);
-        let suite =
-            self.open.iter().rev().find_map(|it| if let Element::Suite(suite) = it { Some(suite) } else { None });
-        let own = &mut self.report.cases[suite.map_or(0, |suite| suite.first_case)..];
         let is_failure = (open.has_failed || open.has_flaked) && !open.is_todo;
-        if is_failure || !own.is_empty() {
+        if !self.is_another_try(&open) && is_failure {
             open.case.name = masked(&open.case.name);
+            let case = open.finish(&mut self.known);
+            self.add(case);
         }
-        // Some runners list a test again for each try, within one suite. The last try decides.
-        let earlier = own.iter_mut().find(|earlier| earlier.name == open.case.name);
-        match earlier {
-            Some(earlier) if open.has_unique_name => {
-                earlier.recovered = !open.has_failed && (earlier.recovered || !open.is_skipped)
-            }
-            _ if is_failure => {
-                let case = open.finish(&mut self.known);
-                self.add(case);
-            }
-            _ => {}
+    }
+
+    /// Some runners list a test again for each try, within one suite. The last try then decides the earlier failure.
+    fn is_another_try(&mut self, open: &OpenCase) -> bool {
+        let suite =
+            self.open.iter_mut().rev().find_map(|it| if let Element::Suite(suite) = it { Some(suite) } else { None });
+        let Some(suite) = suite.filter(|_| open.has_unique_name) else { return false };
+        let own = &mut self.report.cases[suite.first_case..];
+        let name = (!own.is_empty()).then(|| masked(&open.case.name));
+        let earlier = own.iter_mut().find(|earlier| Some(&earlier.name) == name.as_ref());
+        let (passed_before, has_passed) = (suite.passes.of(&open.case.name), !open.has_failed && !open.is_skipped);
+        if has_passed {
+            suite.passes.add(&open.case.name, earlier.as_ref().is_some_and(|earlier| !earlier.recovered));
         }
+        let Some(earlier) = earlier else { return false };
+        earlier.recovered = match passed_before {
+            None => has_passed,
+            Some(cleared_failure) => earlier.recovered && !open.has_failed && !(cleared_failure && has_passed),
+        };
+        true
     }
 
     fn add(&mut self, case: FailedCase) {
@@ -249,6 +273,13 @@ impl OpenCase {
             "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError" => {
                 self.has_flaked = true;
                 return self.describe(element, line);
+            }
+            // CTest fails a test that it could not start, but writes it as skipped, like one that asked to be.
+            "skipped"
+                if self.is_unrun_by_ctest
+                    && attribute(element, "message").is_some_and(|why| !why.starts_with("SKIP_")) =>
+            {
+                return self.fail(element, line);
             }
             "skipped" => {
                 (self.is_skipped, self.is_todo) = (true, attribute(element, "type").as_deref() == Some("todo"))
@@ -303,23 +334,6 @@ fn masked(text: &str) -> String {
 /// XML cannot hold an escape character, so pytest spells it out.
 fn without_colour(line: &str) -> String {
     visible_text(&line.replace("#x1B[", "\x1b["))
-}
-
-/// Whether a case is named after a function. Two tests with free text for a title, as in JavaScript, may share it.
-fn is_unique_name(class: Option<String>, name: Option<String>) -> bool {
-    let is_script =
-        |class: &str| matches!(class.rsplit('.').next(), Some("js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "tsx"));
-    let is_qualified = |class: &str| class.contains(['.', '/', ':']) && !class.contains(' ') && !is_script(class);
-    let is_function = |name: &str| (name.starts_with("Test") || name.starts_with("test_")) && !name.contains(' ');
-    class.as_deref().is_some_and(is_qualified) || name.as_deref().is_some_and(is_function)
-}
-
-fn full_name(class: Option<String>, name: String) -> String {
-    match class.filter(|class| !name.contains(class)) {
-        Some(class) if class.contains([' ', '/']) || name.contains(' ') => format!("{class} › {name}"),
-        Some(class) => format!("{class}.{name}"),
-        None => name,
-    }
 }
 
 /// Counts the lines that have been read, and stops at the limits.
