@@ -25,7 +25,7 @@ pub fn connect(context: &Context, site: Option<&Site>) -> anyhow::Result<GitHub>
     if let Token::Given(token) = &access.token {
         redact::also(token);
     }
-    Ok(GitHub::new(access, context.clock().clone(), context.progress)?)
+    Ok(GitHub::new(access, context.clock().clone(), context.connection.oversight.clone(), context.progress)?)
 }
 
 fn access_to(site: Option<&Site>) -> anyhow::Result<Access> {

@@ -33,7 +33,7 @@ use std::sync::OnceLock;
 
 use crate::clock::Clock;
 use crate::config::Config;
-pub use crate::github::HeldLogs;
+pub use crate::github::{HeldLogs, Oversight};
 use crate::patterns::Catalogue;
 use crate::redact;
 pub use scope::Scope;
@@ -64,6 +64,7 @@ pub struct Connection {
     /// Shared by clones, so that it lasts from one call of a server to the next.
     pub held_logs: HeldLogs,
     pub clock: Clock,
+    pub oversight: Oversight,
 }
 
 impl<'a> Context<'a> {

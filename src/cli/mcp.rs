@@ -22,7 +22,7 @@ pub fn run(args: &Args, settings: Settings) -> anyhow::Result<Exit> {
     let root = std::fs::canonicalize(".").context("cannot open the current folder")?;
     let connection = Connection { held_logs: HeldLogs::up_to(HELD_LOG_BYTES), ..settings.connection() };
     mcp::serve(Setup {
-        config: settings.config,
+        config: settings.config.into(),
         connection,
         root,
         allow_retry: args.allow_retry,

@@ -16,7 +16,7 @@ use super::error::span;
 use super::limits::{self, Limits};
 use super::progress::Progress;
 use super::transport::{Response, Transport, host_of};
-use super::{Access, Error, RESERVE, Result, Route, Token, wire};
+use super::{Access, Error, Oversight, RESERVE, Result, Route, Token, wire};
 use crate::clock::Clock;
 
 const JSON: &str = "application/vnd.github+json";
@@ -44,6 +44,7 @@ pub struct Client {
     answers: RefCell<Option<HashMap<Url, Rc<Document>>>>,
     /// The latest answers that had an ETag; `None` unless they are being revalidated.
     tagged: RefCell<Option<HashMap<Url, Rc<Document>>>>,
+    oversight: Oversight,
     pub clock: Clock,
     pub progress: Progress,
 }
@@ -71,7 +72,7 @@ impl Call {
 }
 
 impl Client {
-    pub fn new(access: Access, clock: Clock, notify: fn(&str)) -> Result<Self> {
+    pub fn new(access: Access, clock: Clock, oversight: Oversight, notify: fn(&str)) -> Result<Self> {
         if matches!(&access.token, Token::Given(token) if !token.bytes().all(|byte| byte.is_ascii_graphic())) {
             return Err(Error::Setup("the token holds a space or a character that no token has".to_owned()));
         }
@@ -86,6 +87,7 @@ impl Client {
             stalls,
             answers,
             tagged,
+            oversight,
             clock,
             progress: Progress::new(notify),
         })
@@ -239,6 +241,7 @@ impl Client {
                     .map_err(|wait| Error::RateLimited { wait, anonymous: self.anonymous() })?;
                 self.requests.set(self.requests.get() + 1);
             }
+            self.oversight.admit_request()?;
             let (request, counted) = (self.request(&url, call)?, usize::from(self.is_api(&url)));
             self.in_flight.update(|count| count + counted);
             let response = self.transport.exchange(&url, request).await;

@@ -11,6 +11,7 @@ mod gaps;
 mod held;
 mod limits;
 mod logs;
+mod oversight;
 mod past;
 mod progress;
 mod pulls;
@@ -38,6 +39,7 @@ use client::Client;
 pub use error::{Error, Result};
 pub use fetch::{Fetcher, JobCache, NoCache};
 pub use held::HeldLogs;
+pub use oversight::Oversight;
 pub use pulls::Pull;
 use route::Route;
 pub use runs::{RunFilter, RunList};
@@ -73,9 +75,9 @@ impl GitHub {
     }
 
     /// `notify` is told of long waits. Nothing is sent yet.
-    pub fn new(access: Access, clock: Clock, notify: fn(&str)) -> Result<Self> {
+    pub fn new(access: Access, clock: Clock, oversight: Oversight, notify: fn(&str)) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build().map_err(|error| Error::setup(&error))?;
-        Ok(Self { client: Client::new(access, clock, notify)?, runtime, workflow_names: RefCell::default() })
+        Ok(Self { client: Client::new(access, clock, oversight, notify)?, runtime, workflow_names: RefCell::default() })
     }
 
     pub fn clock(&self) -> &Clock {

@@ -1,6 +1,7 @@
 //! What the server was started with, and what that lets a call reach.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context as _, anyhow, ensure};
 use jiff::Timestamp;
@@ -9,8 +10,9 @@ use crate::app::gather::local_files;
 use crate::app::{Connection, Context};
 use crate::config::Config;
 
+#[derive(Clone)]
 pub struct Setup {
-    pub config: Config,
+    pub config: Arc<Config>,
     pub connection: Connection,
     /// The current folder, with no link in its path. No local input outside it is read.
     pub root: PathBuf,

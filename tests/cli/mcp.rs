@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Stdio};
+use std::sync::mpsc;
 
 use serde_json::{Value, json};
 
@@ -31,6 +32,10 @@ impl Client {
 
     fn ask(&mut self, method: &str, params: Value) -> Value {
         self.send(&json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
+        std::iter::repeat_with(|| self.receive()).find(|message| message["id"] == 1).unwrap()
+    }
+
+    fn receive(&mut self) -> Value {
         serde_json::from_str(&self.answers.next().unwrap().unwrap()).unwrap()
     }
 
@@ -211,4 +216,58 @@ fn a_wrong_argument_is_explained_in_plain_words() {
     ] {
         assert_eq!(client.call(tool, arguments), Err(format!("error: {said}")));
     }
+}
+
+#[test]
+fn a_call_tells_of_its_progress_and_once_cancelled_re_runs_nothing() {
+    let ((arrive, arrived), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
+    let scenario = Scenario::of([Run::new(1, [Job::flaked("unit")])]).route("/runs/1$", move |_, _| {
+        arrive.send(()).ok();
+        released.recv().ok();
+        None
+    });
+    let server = scenario.start();
+    let sandbox = server.sandbox();
+    let mut client = Client::start(&sandbox, &["--allow-retry", "--no-history"]);
+    let params = json!({ "name": "retry", "arguments": { "run": run_url(1) }, "_meta": { "progressToken": "p" } });
+    client.send(&json!({ "jsonrpc": "2.0", "id": 9, "method": "tools/call", "params": params }));
+    let progress = client.receive();
+    assert_eq!([&progress["method"], &progress["params"]["progressToken"]], ["notifications/progress", "p"]);
+    arrived.recv().unwrap();
+    client.send(&json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 9 } }));
+    client.ask("ping", json!({}));
+    drop(release);
+    // The cancelled call had a start on this one, which asks for the same.
+    assert!(client.call("retry_plan", json!({ "run": run_url(1) })).unwrap().contains("unit"));
+    assert_eq!([server.requests("^POST").len(), server.requests("/blobs/").len()], [0, 1]);
+}
+
+#[test]
+fn each_argument_is_advertised_with_one_type_and_no_format() {
+    let sandbox = Sandbox::new();
+    let listed = Client::start(&sandbox, &["--allow-retry"]).ask("tools/list", json!({}));
+    let tools = listed["result"]["tools"].as_array().unwrap().iter();
+    let arguments: Vec<_> = tools.flat_map(|tool| tool["inputSchema"]["properties"].as_object().unwrap()).collect();
+    assert!(arguments.len() > 30);
+    for (name, schema) in arguments {
+        let kind = if ["pr", "budget", "context"].contains(&name.as_str()) { "integer" } else { "string" };
+        assert!(schema["type"] == kind && schema["format"].is_null(), "{name}: {schema}");
+    }
+}
+
+#[test]
+fn a_line_that_is_no_json_gets_an_error_and_a_batch_gets_a_batch() {
+    let sandbox = Sandbox::new();
+    let mut client = Client::start(&sandbox, &[]);
+    writeln!(client.server.stdin.as_ref().unwrap(), "{{\"id\": 4,").unwrap();
+    let refusal = client.receive();
+    assert_eq!((&refusal["error"]["code"], refusal.get("id")), (&json!(-32700), Some(&Value::Null)));
+    let request = |id, method| json!({ "jsonrpc": "2.0", "id": id, "method": method });
+    let notice = json!({ "jsonrpc": "2.0", "method": "notifications/roots/list_changed" });
+    client.send(&json!([notice]));
+    client.send(&json!([request(2, "ping"), notice, request(3, "tools/list"), 7]));
+    let outline = |answer: &Value| (answer["id"].as_u64(), answer["error"]["code"].as_i64());
+    let mut answers: Vec<_> = client.receive().as_array().unwrap().iter().map(outline).collect();
+    answers.sort();
+    assert_eq!(answers, [(None, Some(-32600)), (Some(2), None), (Some(3), None)]);
 }
