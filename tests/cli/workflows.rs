@@ -5,6 +5,7 @@ use std::fs;
 
 use serde_json::Value;
 
+use crate::server::{Run, Scenario, run_url};
 use crate::support::{Sandbox, fixture};
 
 const JOB: &str = "on: push\njobs:\n  build:\n    runs-on: ubuntu-latest\n    steps:\n      - run: make\n";
@@ -196,4 +197,54 @@ fn the_config_accepts_the_keys_and_events_that_it_names_and_no_others() {
     assert_eq!(lines(&faults(&sandbox.json(&["ci.yml"]))), [1, 7, 8, 9]);
     sandbox.write(".github/ci-triage.toml", "[workflow]\naccept_keys = ['sunrise', 'nap', 'carbon-budget']\n");
     assert_eq!(lines(&faults(&sandbox.json(&["ci.yml"]))), [9]);
+}
+
+#[test]
+fn newer_keys_and_a_snapshots_condition_draw_neither_fault_nor_warning() {
+    let events = "\n  issues:\n    types: [status_changed]\n  workflow_dispatch:\n    inputs:\n      old:\n        \
+                  deprecationMessage: Use new";
+    let snapshot = "    snapshot:\n      image-name: base\n      if: success() && steps.pack.outputs.changed\n";
+    let sandbox = Sandbox::new();
+    sandbox.write("ci.yml", JOB.replace(" push", events) + snapshot);
+    let report = sandbox.json(&["ci.yml"]);
+    assert!(report["verdict"] == "pass" && report["warnings"] == serde_json::json!([]), "{report}");
+}
+
+#[test]
+fn a_called_workflow_may_narrow_the_cache_mode_but_not_widen_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".git/HEAD", "");
+    let call = |file| format!("jobs:\n  call:\n    uses: ./.github/workflows/{file}.yml\n");
+    sandbox.write(".github/workflows/middle.yml", format!("on: workflow_call\n{}", call("inner")));
+    for (allowed, asked, is_fault) in [
+        ("read", "write", true),
+        ("read", "write-only", true),
+        ("none", "read", true),
+        ("read", "none", false),
+        ("read", "read", false),
+        ("write", "write-only", false),
+    ] {
+        sandbox.write(".github/workflows/ci.yml", format!("on: push\ncache-mode: {allowed}\n{}", call("middle")));
+        sandbox.write(
+            ".github/workflows/inner.yml",
+            format!("cache-mode: {asked}\n") + &JOB.replace("push", "workflow_call"),
+        );
+        let said: Vec<_> =
+            faults(&sandbox.json(&[".github/workflows"])).into_iter().map(|fault| fault.message).collect();
+        assert_eq!(
+            said,
+            Vec::from_iter(is_fault.then(|| format!("The called job `build` asks for `cache-mode: {asked}`")))
+        );
+    }
+}
+
+#[test]
+fn a_sound_workflow_that_did_not_start_is_told_what_may_have_stopped_it() {
+    for (event, said) in [("pull_request_target", "blocks `pull_request_target`"), ("push", "actions.lock")] {
+        let overrides = serde_json::json!({ "event": event, "conclusion": "startup_failure" });
+        let scenario = Scenario::of([Run { overrides, ..Run::new(1, []) }]);
+        let server = scenario.file(".github/workflows/ci.yml", &JOB.replace("push", event)).start();
+        let cluster = &server.sandbox().json(&[&run_url(1)])["clusters"][0];
+        assert!(cluster["action"] == "investigate" && cluster["advice"].as_str().unwrap().contains(said), "{cluster}");
+    }
 }

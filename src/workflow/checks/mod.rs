@@ -2,6 +2,8 @@
 
 mod anchors;
 mod background;
+mod cache_mode;
+mod concurrency;
 mod cron;
 mod duplicates;
 mod globs;
@@ -24,7 +26,7 @@ use super::wording::code;
 use super::yaml::{Document, Entry, Node, Scalar};
 
 /// `shape` comes first: the others skip what has the wrong shape, and leave its faults to stand.
-const CHECKS: [fn(&Workflow, &mut Faults); 14] = [
+const CHECKS: [fn(&Workflow, &mut Faults); 16] = [
     shape::check,
     triggers::check,
     globs::check,
@@ -39,6 +41,8 @@ const CHECKS: [fn(&Workflow, &mut Faults); 14] = [
     background::check,
     reusable::check,
     permissions::check,
+    cache_mode::check,
+    concurrency::check,
 ];
 
 pub struct Workflow<'a> {

@@ -35,6 +35,10 @@ fn action(node: &Node) -> Option<Fault> {
         let fault = fault.because("Steps use actions; only a whole job can call a reusable workflow.");
         return Some(fault.fix("Make it a job of its own, with `uses` in place of `runs-on` and `steps`."));
     }
+    if let Some((path, _)) = uses.split_once('@').filter(|_| uses.starts_with("$/")) {
+        let fault = Fault::new(&node.span, format!("{} cannot name a version", code(uses)));
+        return Some(fault.because("`$/` is this repository at the commit that is running.").respell(Some(path), ""));
+    }
     let is_remote = uses.split_once('@').is_some_and(|(place, reference)| {
         let parts = place.split(['/', '\\']).filter(|part| !part.is_empty());
         parts.count() >= 2 && !reference.is_empty() && !reference.contains('@')
@@ -53,7 +57,13 @@ fn action(node: &Node) -> Option<Fault> {
 
 fn call(node: &Node) -> Option<Fault> {
     let uses = literal(node).filter(|uses| Call::parse(uses, None).is_none())?;
-    let path = uses.split('@').next().unwrap_or(uses).trim_start_matches("./").trim_start_matches('/');
+    let path = uses
+        .split('@')
+        .next()
+        .unwrap_or(uses)
+        .trim_start_matches("$/")
+        .trim_start_matches("./")
+        .trim_start_matches('/');
     let local = Call::parse(&format!("./{path}"), None).map(|call| call.uses);
     let otherwise = match Call::parse(&format!("{uses}@main"), None) {
         Some(_) => "Add `@` and a tag, branch or commit.",
