@@ -29,6 +29,9 @@ pub struct Spec {
     /// The same, by what the regex captured.
     #[serde(default)]
     pub deadlines: BTreeMap<String, Day>,
+    /// Its date is that of a change which breaks nothing afterwards, so it is never overdue.
+    #[serde(default)]
+    pub deadline_lapses: bool,
     /// The actions that are meant, for a message that names none.
     #[serde(default)]
     pub actions: Vec<String>,
@@ -138,9 +141,17 @@ impl Known {
     }
 }
 
-/// An image's name as `runs-on` spells it: `Windows Server 2022` is `windows-2022`.
+/// An image's name as `runs-on` spells it: `Windows Server 2022` is `windows-2022`, and `Ubuntu 22` is `ubuntu-22.04`.
 pub fn as_label(image: &str) -> String {
-    image.to_lowercase().split_whitespace().filter(|word| *word != "server").collect::<Vec<_>>().join("-")
+    let image = image.to_lowercase();
+    let mut words: Vec<String> =
+        image.split([' ', '-']).filter(|word| !["", "server"].contains(word)).map(str::to_owned).collect();
+    for at in 1..words.len() {
+        if words[at - 1] == "ubuntu" && words[at].parse::<u8>().is_ok() {
+            words[at] += ".04";
+        }
+    }
+    words.join("-")
 }
 
 impl Captured {

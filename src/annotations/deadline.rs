@@ -21,7 +21,7 @@ static DATE: LazyLock<Lazy> = LazyLock::new(|| {
 });
 static ANNOUNCEMENT: LazyLock<Lazy> = LazyLock::new(|| {
     let ends = "(?:will|going to|scheduled (?:to|for)) (?:be )?(?:remov|retir|deprecat|disabl|discontinu|sunset|shut|drop\
-        |stop|end|expir|fail|no longer|reach)|(?:expires|ends|end[ -]of[ -](?:life|support)(?: is)?) (?:on|in) ";
+        |stop|end|expir|fail|no longer|reach|restrict|block)|(?:expires|ends|end[ -]of[ -](?:life|support)(?: is)?) (?:on|in) ";
     format!("(?i){ends}").into()
 });
 
@@ -42,11 +42,16 @@ pub fn of_known(spec: &Spec, captured: &Captured, written: Date) -> Vec<Deadline
     dates
 }
 
-/// In a message that the catalogue does not know, a date counts only after words that announce an end.
+/// In a message that the catalogue does not know, a date counts only after words that announce an end, or where it
+/// opens their sentence.
 pub fn of_unknown(message: &str, written: Date) -> Vec<Deadline> {
     let Some(announcement) = ANNOUNCEMENT.first(message) else { return Vec::new() };
-    let rest = &message[announcement.range().start..];
-    stated(rest.split('\n').next().unwrap_or(rest), written)
+    let (before, rest) = message.split_at(announcement.range().start);
+    let sentence = before.rsplit('\n').next().and_then(|line| line.rsplit(". ").next()).unwrap_or(before);
+    let is_dated =
+        ["On ", "From ", "Starting ", "Beginning ", "After ", "As of "].iter().any(|it| sentence.starts_with(it));
+    let opening = if is_dated { sentence } else { "" };
+    [opening, rest.split('\n').next().unwrap_or(rest)].iter().flat_map(|text| stated(text, written)).collect()
 }
 
 /// The next date to come, or else the first that passed. GitHub moves its dates, so stated ones outrank known ones.
@@ -102,6 +107,8 @@ mod tests {
         let today = date(2026, 12, 20);
         assert_eq!(of_unknown("API v1 will be removed on March 3, 2027.", today)[0].date, date(2027, 3, 3));
         assert_eq!(of_unknown("The index was built on March 3, 2026.", today), []);
+        assert_eq!(of_unknown("Note. On May 4, 2027, we will block API v1.", today)[0].date, date(2027, 5, 4));
+        assert_eq!(of_unknown("On May 4, 2026, we moved. API v1 will be removed.", today), []);
     }
 
     #[test]

@@ -46,6 +46,9 @@ pub fn read<'a>(run: &'a AnnotatedRun, jobs: &'a [AnnotatedJob], known: &'a Cata
             item.diagnostic.location().is_none_or(|place| seen.insert((place, item.diagnostic.text.clone())))
         }));
     }
+    let lapsing =
+        items.iter_mut().filter(|item| item.known.as_ref().is_some_and(|(known, _)| known.spec.deadline_lapses));
+    lapsing.for_each(|item| item.deadlines.retain(|deadline| deadline.date >= today));
     items
 }
 

@@ -7,7 +7,7 @@ mod scene;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, fixture};
+use crate::support::{CLOCK, Sandbox, fixture};
 
 /// One field of every group.
 fn each(report: &Value, field: &str) -> Value {
@@ -31,7 +31,8 @@ fn in_days(days: i64) -> String {
 
 #[test]
 fn a_page_comes_down_to_groups_with_the_dated_ones_first() {
-    let report = Sandbox::new().json(&["annotations", &fixture("annotations/page.txt")]);
+    let report =
+        Sandbox::new().env(CLOCK, "2026-05-01T00:00:00Z").json(&["annotations", &fixture("annotations/page.txt")]);
     let titles = json!([
         "Actions use deprecated Node.js 20",
         "The macos-14 runner image is being retired",
@@ -148,4 +149,26 @@ fn a_strangers_text_stays_text_and_secrets_are_masked() {
 fn one_bad_input_loses_no_other() {
     let outcome = Sandbox::new().run(&["annotations", "missing.log", &fixture("annotations/page.txt")]);
     assert!(outcome.code == 2 && outcome.stdout.contains("Node.js 20"), "{}", outcome.stdout);
+}
+
+#[test]
+fn a_warning_has_the_deadline_that_holds_on_the_day() {
+    let forced = "Node.js 20 is deprecated. The following actions target Node.js 20 but are being forced to run on Node.js 24: a/b@v1.";
+    let restricted = "On December 2, 2026, GitHub will restrict pull_request_target on public repositories by default.";
+    let retired = "The Ubuntu 22 based runner images are being deprecated, consider switching to Ubuntu 24 instead.";
+    let unmaintained =
+        "setup-java v4 is deprecated and will no longer receive updates. Please migrate to actions/setup-java@v5.";
+    for (warning, today, expected) in [
+        (scene::NODE, "2026-05-01", json!(["deprecated/node", "2026-06-02", ["actions/checkout@v4"]])),
+        (scene::NODE, "2026-12-01", json!(["deprecated/node", null, ["actions/checkout@v4"]])),
+        (forced, "2026-12-01", json!(["deprecated/node", null, ["a/b@v1"]])),
+        (restricted, "2026-11-01", json!(["policy/event-restricted", "2026-12-02", ["pull_request_target"]])),
+        (retired, "2026-12-01", json!(["runner/image-retires", "2027-04-17", ["ubuntu-22.04"]])),
+        (unmaintained, "2026-12-01", json!(["deprecated/action-version", null, ["actions/setup-java@v4"]])),
+    ] {
+        let sandbox = Sandbox::new().env(CLOCK, &format!("{today}T12:00:00Z"));
+        sandbox.write("a.log", log(&[&format!("##[warning]{warning}")]));
+        let group = &sandbox.json(&["annotations", "a.log"])["groups"][0];
+        assert_eq!(json!([group["id"], group["deadline"], group["subjects"]]), expected);
+    }
 }

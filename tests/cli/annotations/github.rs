@@ -29,7 +29,7 @@ fn moved_lines_and_renamed_files_are_the_bases_and_the_rest_is_new() {
     let workflow = "jobs:\n  build:\n    steps:\n      - uses: actions/checkout@v4\n";
     let server = scene.changing(files).scenario().file(".github/workflows/ci.yml", workflow).start();
     let report = server.sandbox().json(&["annotations", PULL_URL]);
-    assert_eq!(each(&report, "origin"), json!(["base", "new"]));
+    assert_eq!(each(&report, "origin"), json!(["new", "base"]));
     let expected =
         json!([["a.c:2", "new", true], ["z.c:1", "new", false], ["a.c:12", "base", true], ["after.c:3", "base", true]]);
     assert_eq!(origins(group(&report, "-Wunused-variable")), expected);

@@ -5,15 +5,17 @@ use serde_json::json;
 use super::log;
 use super::scene::{NODE, Scene, unused, warning};
 use crate::server::{Fault, Job, REPO, Reply, run_url, sha};
-use crate::support::{Sandbox, fixture};
+use crate::support::{CLOCK, Sandbox, fixture};
 
+/// Before the day on which actions move to a newer Node.js.
+const SPRING: &str = "2026-05-01T00:00:00Z";
 const RETIRING: &str = "The macOS-14 based runner images are being deprecated, consider switching to macOS-15 instead.";
 
 #[test]
 fn analyze_ends_with_a_line_on_warnings_at_two_requests() {
     let jobs = (0..12).map(|index| (Job::passed(&format!("test ({index})")), vec![warning(NODE)])).collect();
     let server = Scene::default().base(jobs).scenario().start();
-    let outcome = server.sandbox().run(&[&run_url(1), "--exit-status"]);
+    let outcome = server.sandbox().env(CLOCK, SPRING).run(&[&run_url(1), "--exit-status"]);
     let text = outcome.stdout.replace('\n', " ");
     assert!(
         outcome.code == 0
@@ -65,7 +67,7 @@ fn the_digest_lists_deadlines_by_date_across_workflows_and_still_says_go() {
     let scene =
         scene.run(2, vec![(Job::passed("site"), vec![warning(NODE)])], |run| run.workflow("Docs").at("main", &sha(1)));
     let server = scene.scenario().start();
-    let digest = server.sandbox().json(&["digest", "--repo", REPO]);
+    let digest = server.sandbox().env(CLOCK, SPRING).json(&["digest", "--repo", REPO]);
     let listed =
         digest["will_break_soon"].as_array().unwrap().iter().map(|it| json!([it["deadline"], it["workflows"]]));
     assert_eq!(listed.collect::<Vec<_>>(), [json!(["2026-06-02", ["Docs"]]), json!(["2026-11-02", ["CI"]])]);
@@ -73,6 +75,7 @@ fn the_digest_lists_deadlines_by_date_across_workflows_and_still_says_go() {
     for format in ["text", "markdown", "html"] {
         let shown = server.sandbox().run(&["digest", "--repo", REPO, "--format", format]).stdout;
         assert!(["Will break soon", "2026-11-02", "(overdue)"].iter().all(|part| shown.contains(part)), "{shown}");
+        assert!(!shown.contains("Node.js"), "{shown}");
     }
 }
 
