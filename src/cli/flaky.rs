@@ -43,7 +43,9 @@ pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     output::print(match (args.skip_list, settings.flags.format) {
         (Some(runner), _) => {
             found.gaps.iter().skip(usize::from(error.is_some())).for_each(|gap| output::note(&gap.message));
-            skip_list::render(&found, runner)
+            let list = skip_list::render(&found, runner);
+            list.notes.iter().for_each(|note| output::note(note));
+            list.text
         }
         (None, Format::Json) => json::render(&found)?,
         (None, Format::Markdown) => past::markdown(&past::flaky(&found, in_full)),

@@ -1,6 +1,6 @@
 //! The flaky tests in the form that a test runner skips by. No name can match more tests by what it holds.
 
-use crate::model::{FlakyTests, TestState};
+use crate::model::{FlakyTests, TestState, counted};
 use crate::report::escape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -17,30 +17,71 @@ pub enum Runner {
     Gtest,
 }
 
-pub fn render(found: &FlakyTests, runner: Runner) -> String {
+pub struct SkipList {
+    pub text: String,
+    /// What the list does not do, for standard error.
+    pub notes: Vec<String>,
+}
+
+pub fn render(found: &FlakyTests, runner: Runner) -> SkipList {
     let flaky = found.tests.iter().filter(|test| test.state == TestState::Flaky);
     list(flaky.map(|test| test.test.as_str()).collect(), runner)
 }
 
-fn list(mut names: Vec<&str>, runner: Runner) -> String {
+fn list(names: Vec<&str>, runner: Runner) -> SkipList {
     // A name that printing would change is no longer the test's.
-    names.retain(|name| !name.is_empty() && escape::terminal(name) == *name);
-    names.sort_unstable();
-    let names = names.into_iter();
-    let joined = |parts: Vec<String>, separator, [before, after]: [&str; 2], if_none: &str| match parts.is_empty() {
-        true => format!("{if_none}\n"),
-        false => format!("{before}{}{after}\n", parts.join(separator)),
-    };
-    match runner {
-        Runner::Names => names.map(|name| format!("{name}\n")).collect(),
-        Runner::Pytest => names.filter(|name| name.contains(".py::")).map(|it| format!("--deselect={it}\n")).collect(),
-        Runner::Go => joined(names.filter_map(go_pattern).collect(), "|", ["", ""], ""),
-        Runner::Nextest => joined(names.filter_map(nextest_filter).collect(), " | ", ["not (", ")"], "all()"),
-        Runner::Gtest => {
-            let is_plain = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_./".contains(c));
-            joined(names.filter(is_plain).map(str::to_owned).collect(), ":", ["-", ""], "*")
-        }
+    let printable = names.iter().filter(|name| !name.is_empty() && escape::terminal(name) == **name);
+    let mut entries: Vec<String> = printable.filter_map(|name| entry(name, runner)).collect();
+    let mut notes = Vec::new();
+    if entries.len() < names.len() {
+        let left_out = counted(names.len() - entries.len(), "flaky test");
+        notes
+            .push(format!("The list lacks {left_out} that this runner cannot name. `ci-triage flaky` shows them all."));
     }
+    if runner == Runner::Go && !entries.is_empty() {
+        notes.push(
+            "`go test -skip` knows no packages, so it skips a test of the same name in any other too.".to_owned(),
+        );
+    }
+    entries.sort_unstable();
+    entries.dedup();
+    let joined = |separator, [before, after]: [&str; 2], if_none: &str| match entries.is_empty() {
+        true => format!("{if_none}\n"),
+        false => format!("{before}{}{after}\n", entries.join(separator)),
+    };
+    let text = match runner {
+        Runner::Names | Runner::Pytest => entries.iter().map(|entry| format!("{entry}\n")).collect(),
+        Runner::Go => joined("|", ["", ""], ""),
+        Runner::Nextest => joined(" | ", ["not (", ")"], "all()"),
+        Runner::Gtest => joined(":", ["-", ""], "*"),
+    };
+    SkipList { text, notes }
+}
+
+fn entry(name: &str, runner: Runner) -> Option<String> {
+    match runner {
+        Runner::Names => Some(name.to_owned()),
+        Runner::Pytest => Some(format!("--deselect={}", pytest_id(name)?)),
+        // A JUnit report has the package before the name.
+        Runner::Go => go_pattern(name.rsplit(" › ").next()?),
+        Runner::Nextest => nextest_filter(name),
+        Runner::Gtest => name.chars().all(|c| c.is_ascii_alphanumeric() || "_./".contains(c)).then(|| name.to_owned()),
+    }
+}
+
+/// A JUnit report spells `tests/test_a.py::Class::test_b[1]` as `tests.test_a.Class.test_b[1]`.
+fn pytest_id(name: &str) -> Option<String> {
+    if name.contains(".py::") {
+        return Some(name.to_owned());
+    }
+    let (dotted, arguments) = name.split_at(name.find('[').unwrap_or(name.len()));
+    let parts: Vec<&str> = dotted.split(" › ").flat_map(|part| part.split('.')).collect();
+    let (function, owners) = parts.split_last()?;
+    let module = owners.iter().rposition(|owner| !owner.starts_with(char::is_uppercase))?;
+    let is_plain =
+        parts.iter().all(|part| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)));
+    (is_plain && function.starts_with("test") && owners[module].contains("test"))
+        .then(|| format!("{}.py::{}{arguments}", parts[..=module].join("/"), parts[module + 1..].join("::")))
 }
 
 /// `go test` matches each level of a subtest's name by itself.
@@ -51,10 +92,17 @@ fn go_pattern(name: &str) -> Option<String> {
     is_go.then(|| name.split('/').map(level).collect::<Vec<_>>().join("/"))
 }
 
-/// nextest prints a test's binary before its path.
+/// nextest gives a test's binary before its path, in a log and in a report. `cargo test` gives the path alone.
 fn nextest_filter(name: &str) -> Option<String> {
-    let path = name.rsplit(' ').next()?;
-    path.chars().all(|c| c.is_alphanumeric() || "_:".contains(c)).then(|| format!("test(={path})"))
+    let is_made_of =
+        |text: &str, more: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || more.contains(c));
+    let in_report = || name.split_once('.').filter(|_| name.contains("::"));
+    let (binary, path) =
+        name.split_once(" › ").or_else(|| name.split_once(' ')).or_else(in_report).unwrap_or(("", name));
+    // nextest refuses the whole list for a binary that it lacks, so two words of another runner's title must not be one.
+    let is_binary = is_made_of(binary, "_:-/") && (name.contains("::") || name.contains(['_', '-']));
+    let test = is_made_of(path, "_:").then(|| format!("test(={path})"))?;
+    Some(if is_binary { format!("(binary_id(={binary}) & {test})") } else { test })
 }
 
 #[cfg(test)]
@@ -66,12 +114,31 @@ mod tests {
         for (runner, names, expected) in [
             (Runner::Pytest, &["a.py::b[1 2]", "tests", "a.py::c\n-pevil"][..], "--deselect=a.py::b[1 2]\n"),
             (Runner::Go, &["TestA/x|.*", "TestB"], "^TestA$/^x\\|\\.\\*$|^TestB$\n"),
-            (Runner::Nextest, &["jar lid::seals", "a)|all("], "not (test(=lid::seals))\n"),
+            (Runner::Nextest, &["jar lid::seals", "a)|all("], "not ((binary_id(=jar) & test(=lid::seals)))\n"),
+            (
+                Runner::Nextest,
+                &["jar::bin/fill › fits", "spills"],
+                "not ((binary_id(=jar::bin/fill) & test(=fits)) | test(=spills))\n",
+            ),
+            (Runner::Nextest, &["adds numbers", "Jar.Seals"], "not (test(=numbers))\n"),
+            (Runner::Go, &["example.com/jar › TestB"], "^TestB$\n"),
+            (
+                Runner::Pytest,
+                &["tests.test_a.test_b[1.5]", "com.acme.JarTest.testB"],
+                "--deselect=tests/test_a.py::test_b[1.5]\n",
+            ),
+            (Runner::Pytest, &["test_a.TestJar › test_b[x y]"], "--deselect=test_a.py::TestJar::test_b[x y]\n"),
             (Runner::Gtest, &["Jar.Seals/0", "*", "Lid.Fits"], "-Jar.Seals/0:Lid.Fits\n"),
             (Runner::Nextest, &[], "all()\n"),
             (Runner::Gtest, &[], "*\n"),
         ] {
-            assert_eq!(list(names.to_vec(), runner), expected);
+            assert_eq!(list(names.to_vec(), runner).text, expected);
         }
+    }
+
+    #[test]
+    fn a_test_that_is_left_out_is_told_of() {
+        assert_eq!(list(vec!["a.py::b"], Runner::Pytest).notes, [""; 0]);
+        assert!(list(vec!["a.py::b", "Jar › seals well"], Runner::Pytest).notes[0].contains("lacks 1 flaky test that"));
     }
 }
