@@ -90,6 +90,7 @@ impl Found<'_> {
                 (runs, job) = (vec![its_run], Some(it));
                 None
             }
+            Subject::Check(id) => return self.read(&github.behind_check(repo, *id).context(unread("check", id))?),
             Subject::Pull(number) => {
                 Some(pull.insert(github.pull(repo, *number).context(unread("pull request", number))?).head_sha.clone())
             }

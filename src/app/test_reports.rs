@@ -22,7 +22,8 @@ pub fn fetch(session: &Session, runs: &mut [Run]) {
             if budget == 0 || !session.github.can_spare_requests() || !is_wanting(session, &run.jobs[index]) {
                 continue;
             }
-            let Ok(artifacts) = listed.get_or_init(|| session.github.artifacts(info)) else { break };
+            let sought = run.jobs.iter().flat_map(|job| &job.evidence).flat_map(logged_ids);
+            let Ok(artifacts) = listed.get_or_init(|| session.github.artifacts(info, sought)) else { break };
             let is_readable = |it: &&Artifact| !it.expired && it.size_in_bytes <= MOST_BYTES;
             let named = artifacts.iter().filter(|it| session.context.config.artifacts.may_hold_reports(&it.name));
             let mut own: Vec<_> = named.filter(is_readable).filter(|it| is_from(it, index, &run.jobs)).collect();

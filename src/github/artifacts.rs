@@ -1,5 +1,6 @@
 //! Lists and downloads a run's artifacts.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use jiff::Timestamp;
@@ -9,7 +10,7 @@ use super::transport::Response;
 use super::{GitHub, Result, Route};
 use crate::model::RunInfo;
 
-/// More than this are a page too many to be worth the requests.
+/// More than this are worth the requests only to find one that is known to be there.
 const MOST_LISTED: usize = 300;
 
 #[derive(Default, Deserialize)]
@@ -28,11 +29,18 @@ struct Page {
 }
 
 impl GitHub {
-    pub fn artifacts(&self, run: &RunInfo) -> Result<Vec<Artifact>> {
+    /// `sought` are the ids that the jobs' logs give.
+    pub fn artifacts(&self, run: &RunInfo, sought: impl Iterator<Item = u64>) -> Result<Vec<Artifact>> {
         let (route, mut all) = (Route::repo(&run.repo, format!("actions/runs/{}/artifacts", run.id)), Vec::new());
+        let mut sought: HashSet<u64> = sought.collect();
         let take = |page: Page| {
+            page.artifacts.iter().for_each(|artifact| _ = sought.remove(&artifact.id));
             all.extend(page.artifacts);
-            if all.len() < MOST_LISTED { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if all.len() < MOST_LISTED || !sought.is_empty() && self.can_spare_requests() {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         };
         self.runtime.block_on(self.client.pages(&route, take))?;
         Ok(all)

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 
-use super::{Client, Error, GitHub, Result, Route, wire};
+use super::{Client, Error, GitHub, Result, Route, Subject, Target, wire};
 use crate::model::{Conclusion, Job, RunInfo};
 
 /// Which runs to list. With any filter, GitHub gives only the newest 1,000.
@@ -93,6 +93,21 @@ impl GitHub {
         let run = self.run(repo, run_id, job.run_attempt)?;
         let job = job.into_job(&run);
         Ok((run, job))
+    }
+
+    /// The job that a check is. Any other check is told of among those of its commit.
+    pub fn behind_check(&self, repo: &str, id: u64) -> Result<Target> {
+        #[derive(serde::Deserialize)]
+        struct CheckRun {
+            head_sha: String,
+        }
+        let subject = match self.get::<wire::Job>(&Route::repo(repo, format!("actions/jobs/{id}"))) {
+            Err(Error::NotFound { .. }) => {
+                Subject::Commit(self.get::<CheckRun>(&Route::repo(repo, format!("check-runs/{id}")))?.head_sha)
+            }
+            job => job.map(|_| Subject::Job(id))?,
+        };
+        Ok(Target { site: None, repo: repo.to_owned(), subject })
     }
 
     /// The full id of the commit that a branch, a tag or the start of an id names.

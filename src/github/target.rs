@@ -23,8 +23,13 @@ pub struct Target {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Subject {
-    Run { id: u64, attempt: Option<u32> },
+    Run {
+        id: u64,
+        attempt: Option<u32>,
+    },
     Job(u64),
+    /// A job, or else a check of a test reporter or another app. Their addresses are alike.
+    Check(u64),
     Pull(u64),
     Commit(String),
 }
@@ -108,8 +113,8 @@ impl Target {
         };
         let [owner, name, rest @ ..] = path else { return None };
         let repo = format!("{owner}/{name}");
-        let chosen_job = url.query_pairs().find(|(key, _)| key == "check_run_id").and_then(|(_, id)| id.parse().ok());
-        let subject = chosen_job.map(Subject::Job).or_else(|| Subject::at(rest))?;
+        let chosen = url.query_pairs().find(|(key, _)| key == "check_run_id").and_then(|(_, id)| id.parse().ok());
+        let subject = chosen.map(Subject::Check).or_else(|| Subject::at(rest))?;
         let sound = matches!(url.scheme(), "http" | "https") && is_repo(&repo);
         sound.then(|| Self { site: Some(Site::of(&url)), repo, subject })
     }
@@ -119,9 +124,8 @@ impl Subject {
     fn at(path: &[&str]) -> Option<Self> {
         let is_sha = |text: &str| text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         Some(match *path {
-            ["actions", "runs", _, "job", id, ..] | ["actions", "jobs", id, ..] | ["runs", id] => {
-                Self::Job(id.parse().ok()?)
-            }
+            ["actions", "runs", _, "job", id, ..] | ["actions", "jobs", id, ..] => Self::Job(id.parse().ok()?),
+            ["runs" | "check-runs", id] => Self::Check(id.parse().ok()?),
             ["actions", "runs", id, "attempts", number, ..] => {
                 Self::Run { id: id.parse().ok()?, attempt: Some(number.parse().ok()?) }
             }
@@ -149,8 +153,8 @@ mod tests {
             ("actions/runs/7).", run(None)),
             ("actions/runs/7/attempts/2", run(Some(2))),
             ("actions/runs/7/job/37000000001?pr=3#step:4:12", Subject::Job(37_000_000_001)),
-            ("runs/9?check_suite_focus=true", Subject::Job(9)),
-            ("pull/3/checks?check_run_id=9", Subject::Job(9)),
+            ("runs/9?check_suite_focus=true", Subject::Check(9)),
+            ("pull/3/checks?check_run_id=9", Subject::Check(9)),
             ("pull/3/files#diff-1", Subject::Pull(3)),
             ("pull/3/checks", Subject::Pull(3)),
             ("pull/3/commits/ABCDEF0", Subject::Commit("abcdef0".into())),

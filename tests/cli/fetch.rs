@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::server::{Fault, Job, Pull, REPO, Reply, Run, Scenario, Server, TOKEN, job_id, run_url, sha};
+use crate::server::{Check, Fault, Job, Pull, REPO, Reply, Run, Scenario, Server, TOKEN, job_id, run_url, sha};
 use crate::support::Sandbox;
 
 fn mixed_run() -> Run {
@@ -355,5 +355,37 @@ fn a_log_in_utf_16_reads_from_the_api_as_from_a_file() {
             "error: größe.c: 日本語 is missing"
         );
         assert!(sandbox.run(&["log", input]).stdout.contains("    5  error: größe.c: 日本語"));
+    }
+}
+
+#[test]
+fn a_checks_address_gives_its_job_or_else_its_commit() {
+    let mut scenario = Scenario::of([Run::new(1, [Job::passed("docs"), Job::broken("linux")])]);
+    scenario.checks.push(Check::run(&sha(1), "scanner", "failure"));
+    let server =
+        scenario.route("/check-runs/77$", |_, _| Some(Reply::json(200, &json!({ "head_sha": sha(1) })))).start();
+    let jobs = |place: String| {
+        let actions = actions(&analyze(&server, &format!("https://github.com/{REPO}/{place}")));
+        actions.iter().map(|action| action.split(' ').next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(jobs(format!("runs/{}", job_id(1, 1, 1))), ["linux"]);
+    assert_eq!(jobs("runs/77".to_owned()), ["linux", "scanner"]);
+    assert_eq!(jobs("pull/3/checks?check_run_id=77".to_owned()), ["linux", "scanner"]);
+}
+
+#[test]
+fn a_comparison_that_github_cannot_make_does_not_end_the_others_as_a_refusal_does() {
+    for (status, asked) in [(404, 2), (422, 2), (403, 1)] {
+        let run = |id, workflow, job| Run::new(id, [job]).workflow(workflow).at("main", &sha(id.min(3)));
+        let runs = [
+            run(1, "CI", Job::passed("unit")),
+            run(2, "Lint", Job::passed("style")),
+            run(3, "CI", Job::broken("unit")),
+            run(4, "Lint", Job::failed("style", "src/a.c:3:1: error: expected ';'")),
+        ];
+        let server =
+            Scenario::of(runs).fault("/compare/", usize::MAX, Fault::Answer(Reply::error(status, "No"))).start();
+        server.sandbox().json(&["--branch", "main", "--repo", REPO]);
+        assert_eq!(server.requests("/compare/").len(), asked, "{status}");
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::logs::zip;
-use crate::server::{Job, Reply, Run, Scenario, Server, run_url};
+use crate::server::{Fault, Job, Reply, Run, Scenario, Server, run_url};
 use crate::support::Sandbox;
 
 const RED: &str = r#"<?xml version="1.0"?>
@@ -136,6 +136,20 @@ fn a_log_that_names_no_test_gets_its_own_report_once() {
         assert_eq!((&problems[0]["test"], &problems[1]), (&json!("app.RowsTest.sorts"), &Value::Null));
     }
     assert_eq!(server.requests("GET .*artifacts").len(), 2);
+}
+
+#[test]
+fn an_artifact_that_the_log_names_is_found_however_far_down_the_list() {
+    let server = with_artifacts("1 test failed");
+    server.with(|scenario| {
+        for page in 1..=5 {
+            let others: Vec<_> = (0..100).map(|n| json!({ "id": page * 1000 + n, "name": "wheel" })).collect();
+            let link = format!("</repos/acme/widgets/actions/runs/1/artifacts?page={}>; rel=\"next\"", page + 1);
+            let reply = Reply::json(200, &json!({ "artifacts": others })).header("Link", link);
+            scenario.faults.push(("/runs/1/artifacts".to_owned(), 1, Fault::Answer(reply)));
+        }
+    });
+    assert_eq!(server.sandbox().json(&[&run_url(1)])["problems"][0]["test"], "app.RowsTest.sorts");
 }
 
 #[test]

@@ -66,7 +66,7 @@ pub struct Past<'a> {
     default_branches: RefCell<HashMap<String, Option<String>>>,
     pulls: RefCell<HashMap<u64, Option<Option<Pull>>>>,
     files: RefCell<HashMap<u64, Option<Rc<[ChangedFile]>>>>,
-    comparisons: RefCell<HashMap<[String; 3], Rc<Comparison>>>,
+    comparisons: RefCell<HashMap<[String; 3], Option<Rc<Comparison>>>>,
 }
 
 impl<'a> Past<'a> {
@@ -259,11 +259,15 @@ impl Source for Past<'_> {
         let (key, mut known) = ([repo, base, head].map(str::to_owned), self.comparisons.borrow_mut());
         if !known.contains_key(&key) && !self.is_compare_refused.get() && self.afford(1, 1) == 1 {
             match self.github.compare(repo, base, head) {
-                Ok(comparison) => drop(known.insert(key.clone(), Rc::new(comparison))),
+                Ok(comparison) => drop(known.insert(key.clone(), Some(Rc::new(comparison)))),
+                // One of these two commits is gone, or they are too far apart. That says nothing of other pairs.
+                Err(github::Error::NotFound { .. } | github::Error::Refused { .. }) => {
+                    drop(known.insert(key.clone(), None))
+                }
                 Err(_) => self.is_compare_refused.set(true),
             }
         }
-        known.get(&key).cloned()
+        known.get(&key).cloned().flatten()
     }
 
     fn ran_short(&self) -> bool {
