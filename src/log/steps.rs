@@ -26,7 +26,6 @@ const BRIEF_BLOCKS: usize = 20;
 const KEPT_BLOCK_LINES: usize = 60_000;
 const KEPT_ANNOTATIONS: usize = 300;
 const ANNOTATION_BYTES: usize = 4000;
-const SEARCHED_LINES: u32 = 20_000;
 
 pub struct Steps<'a> {
     evidence: Evidence,
@@ -37,8 +36,6 @@ pub struct Steps<'a> {
     collector: Collector<'a>,
     set_up: SetUp,
     known: Known,
-    /// How many more lines are searched for secrets whether or not they are kept.
-    searches_left: u32,
     given_name: Option<String>,
     /// A `Run …` line that the next line will show to be a step's start, or not.
     undecided: Option<(u64, Vec<u8>)>,
@@ -60,7 +57,6 @@ impl<'a> Steps<'a> {
             collector: Collector::new(&sieve.layouts),
             set_up: SetUp::default(),
             known: Known::default(),
-            searches_left: SEARCHED_LINES,
             given_name: None,
             undecided: None,
             echo: None,
@@ -79,9 +75,8 @@ impl<'a> Steps<'a> {
                 latest = lines.pass_routine(&mut self.keeper.tail).or(latest);
             }
             let Some((number, line)) = lines.next() else { return self.note_output(latest) };
-            if line.may_name_secret && self.searches_left > 0 {
-                self.searches_left -= 1;
-                self.known.learn(&String::from_utf8_lossy(line.text));
+            if line.may_name_secret {
+                self.known.glance_at(line.text);
             }
             if is_amid_output && line.is_output {
                 latest = Some(line.written);

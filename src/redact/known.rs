@@ -1,6 +1,6 @@
 //! Remembers the values that were masked in one job, to mask them where nothing else would give them away.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
@@ -17,6 +17,8 @@ pub const TELLING_WORDS: [&str; 24] = [
     "_dsn=", " login -",
 ];
 const MOST_VALUES: usize = 2000;
+/// A log of nothing but telling lines must still be read quickly.
+const MOST_GLANCED_BYTES: usize = 2 << 20;
 const LENGTHS: Span = 6..300;
 /// What a throwaway service gets for a password. Masking these words everywhere would hide nothing, and spoil the log.
 const STAND_INS: &str = "password passwd secret postgres postgresql mariadb mongodb rabbitmq elastic oracle docker github \
@@ -27,6 +29,8 @@ const STAND_INS: &str = "password passwd secret postgres postgresql mariadb mong
 pub struct Known {
     values: BTreeSet<String>,
     finder: OnceLock<Option<AhoCorasick>>,
+    glanced_at: HashSet<Box<[u8]>>,
+    glanced_bytes: usize,
 }
 
 impl Known {
@@ -37,6 +41,14 @@ impl Known {
     /// Takes note of the secrets in a text that is not kept.
     pub fn learn(&mut self, text: &str) {
         in_text(text, MAX_ESCAPE_DEPTH).into_iter().filter_map(|span| text.get(span)).for_each(|value| self.add(value));
+    }
+
+    /// The same for a line with one of the `TELLING_WORDS`, as a log streams by. Each step repeats the job's variables.
+    pub fn glance_at(&mut self, line: &[u8]) {
+        if self.glanced_bytes < MOST_GLANCED_BYTES && self.glanced_at.insert(line.into()) {
+            self.glanced_bytes += line.len();
+            self.learn(&String::from_utf8_lossy(line));
+        }
     }
 
     /// Masks each passage's lines by their look, and then all of them for what any has given away.

@@ -135,7 +135,7 @@ impl Token {
         let in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.+/=:~".contains(byte);
         let start = &rest[..rest.bytes().take(JUDGED_TOKEN_BYTES).take_while(in_token).count()];
         let looks_right = if self.vague { is_generated } else { is_opaque };
-        let has_right_case = self.prefixes.iter().any(|known| *known == &line[prefix.clone()]);
+        let has_right_case = self.prefixes.iter().any(|known| *known == line[prefix.clone()]);
         if !has_right_case || start.len() < MIN_TOKEN_BODY || !looks_right(start) {
             return None;
         }
