@@ -5,9 +5,11 @@
 mod annotations;
 mod app;
 mod cli;
+mod clock;
 mod cluster;
 mod config;
 mod decide;
+mod decode;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod github;

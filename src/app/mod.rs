@@ -32,9 +32,11 @@ mod watch;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use crate::clock::Clock;
 use crate::config::Config;
-pub use crate::github::HeldLogs;
+pub use crate::github::{HeldLogs, Oversight};
 use crate::patterns::Catalogue;
+use crate::redact;
 pub use scope::Scope;
 
 /// What every use case works with.
@@ -62,13 +64,20 @@ pub struct Connection {
     pub own_run: Option<u64>,
     /// Shared by clones, so that it lasts from one call of a server to the next.
     pub held_logs: HeldLogs,
+    pub clock: Clock,
+    pub oversight: Oversight,
 }
 
 impl<'a> Context<'a> {
     /// Fails if the config's patterns are not sound.
     pub fn new(config: &'a Config, connection: Connection, progress: fn(&str)) -> anyhow::Result<Self> {
         config.doubts().for_each(|doubt| progress(&format!("warning: {doubt}")));
+        redact::prepare();
         Ok(Self { config, catalogue: config.catalogue()?, connection, progress, notice: OnceLock::new() })
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.connection.clock
     }
 
     /// Says which commit was read in place of the checkout's, once one has been. It must come first in any answer.

@@ -4,15 +4,17 @@ use std::cell::{Cell, RefCell};
 
 use futures_util::future::{join, join_all};
 use futures_util::stream::{self, StreamExt};
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use tokio::sync::{OnceCell, Semaphore};
 
 use super::gaps::{self, Loss};
 use super::held::{HeldLogs, LogCopy};
 use super::transport::Response;
 use super::{Client, Error, GitHub, Result, Route};
-use crate::log::{Evidence, Scanner, Sieve};
+use crate::clock::Clock;
+use crate::log::{Evidence, Scanner, Sieve, mask_annotations, mask_job};
 use crate::model::{Annotation, Conclusion, Gap, Job, Run, RunInfo};
+use crate::redact::Known;
 
 /// Each job takes two requests at a time. GitHub allows 100, but advises far fewer.
 const JOBS_AT_ONCE: usize = 8;
@@ -131,8 +133,9 @@ impl<'a> Fetcher<'a> {
         }
         match self.log(reading.run, job.id.unwrap_or_default()).await {
             // Artifacts often expire before logs do.
-            Ok(evidence) => {
-                job.evidence = Some(Evidence { report: job.evidence.take().and_then(|it| it.report), ..evidence })
+            Ok((evidence, known)) => {
+                job.evidence = Some(Evidence { report: job.evidence.take().and_then(|it| it.report), ..evidence });
+                mask_job(job, known);
             }
             // Nothing newer will ever come, so it is not asked for again.
             Err(Error::Gone | Error::NotFound { .. }) => {
@@ -157,9 +160,10 @@ impl<'a> Fetcher<'a> {
         {
             (log, annotations) = self.details(reading.run, original).await;
         }
-        let complete = is_complete(job, &log, &annotations);
+        let complete = is_complete(job, &log, &annotations, self.github.clock());
         let losses = Loss::of(job, log.as_ref().err(), annotations.as_ref().err());
-        job.log_unread = !matches!(log, Ok(_) | Err(Error::NotFound { .. }));
+        job.log_unread =
+            log.as_ref().is_err_and(|error| !matches!(error, Error::NotFound { .. }) || must_have_log(job));
         (job.evidence, job.annotations) = (log.ok(), annotations.unwrap_or_default());
         if complete {
             self.cache.keep(reading.run, job);
@@ -179,10 +183,14 @@ impl<'a> Fetcher<'a> {
         let id = job.id.unwrap_or_default();
         let annotations =
             async { if job.conclusion.is_red() { self.client().annotations(&run.repo, id).await } else { Ok(vec![]) } };
-        join(self.log(run, id), annotations).await
+        let (mut log, mut annotations) = join(self.log(run, id), annotations).await;
+        if let (Ok((_, known)), Ok(annotations)) = (&mut log, &mut annotations) {
+            mask_annotations(annotations, known);
+        }
+        (log.map(|(evidence, _)| evidence), annotations)
     }
 
-    pub(super) async fn log(&self, run: &RunInfo, job_id: u64) -> Result<Evidence> {
+    pub(super) async fn log(&self, run: &RunInfo, job_id: u64) -> Result<(Evidence, Known)> {
         if let Some(error) = self.no_token.borrow().clone() {
             return Err(error);
         }
@@ -193,13 +201,12 @@ impl<'a> Fetcher<'a> {
             let feed = |chunk: &[u8]| {
                 scanner.feed(chunk);
                 copy.iter_mut().for_each(|copy| copy.add(chunk));
-                Ok(())
             };
-            response.stream(feed).await?;
+            response.stream_log(feed).await?;
             if let Some(copy) = copy {
                 copy.finish(self.github.log_key(run, job_id));
             }
-            Ok(scanner.finish())
+            Ok(scanner.finish_with_secrets())
         };
         let log = self.client().download(&Route::repo(&run.repo, format!("actions/jobs/{job_id}/logs")), scan).await;
         if let Err(error @ Error::NoToken { .. }) = &log {
@@ -209,13 +216,20 @@ impl<'a> Fetcher<'a> {
     }
 }
 
+/// A runner that lived to report a step's failure, or the job's success, has sent its log. A 404 for that may pass.
+fn must_have_log(job: &Job) -> bool {
+    job.conclusion == Conclusion::Success || job.steps.iter().any(|step| step.conclusion == Conclusion::Failure)
+}
+
 /// Whether asking again, later or with a better token, could add nothing that matters.
-fn is_complete(job: &Job, log: &Result<Evidence>, annotations: &Result<Vec<Annotation>>) -> bool {
-    let long_over = || job.completed_at.is_some_and(|end| Timestamp::now().duration_since(end) > UPLOAD_GRACE);
+fn is_complete(job: &Job, log: &Result<Evidence>, annotations: &Result<Vec<Annotation>>, clock: &Clock) -> bool {
+    let long_over = || job.completed_at.is_some_and(|end| clock.age_of(end) > UPLOAD_GRACE);
     match (log, annotations) {
+        // Storage that is in trouble may send an empty success.
+        (Ok(log), _) if log.steps.is_empty() && must_have_log(job) => false,
         // Some kinds of token can never read annotations, and the log repeats most of them.
         (Ok(_), Ok(_) | Err(Error::Forbidden { .. })) | (Err(Error::Gone), Ok(_)) => true,
-        (Err(Error::NotFound { .. }), Ok(_)) => long_over(),
+        (Err(Error::NotFound { .. }), Ok(_)) => !must_have_log(job) && long_over(),
         _ => false,
     }
 }

@@ -1,10 +1,12 @@
 //! Gives every line of one job's log.
 
 use super::held::{HeldLogs, Key};
-use super::transport::Response;
+use super::transport::{Response, host_of};
 use super::{Error, GitHub, Result, Route};
+use crate::decode::Arriving;
 use crate::log::{RowSink, Splitter, Transcript};
 use crate::model::{Job, RunInfo};
+use crate::redact::Known;
 
 /// Numbers the lines of a log that comes in chunks.
 struct Reader<'a> {
@@ -25,9 +27,32 @@ impl<'a> Reader<'a> {
         });
     }
 
-    fn finish(mut self) {
+    fn finish(mut self) -> Known {
         self.splitter.flush(|line| self.transcript.line(self.number + 1, None, line));
-        self.transcript.finish();
+        self.transcript.finish()
+    }
+}
+
+impl Response {
+    /// Hands over a job's log as UTF-8. A proxy may answer in its place, with a success and a page or JSON of its own.
+    pub(super) async fn stream_log(&mut self, mut take: impl FnMut(&[u8])) -> Result<()> {
+        let (mut arriving, mut first_byte) = (Arriving::default(), None);
+        let is_page = self.header("content-type").is_some_and(|kind| kind.starts_with("text/html"));
+        let mut take = |text: &[u8]| {
+            first_byte = first_byte.or_else(|| text.trim_ascii_start().first().copied());
+            take(text);
+        };
+        let feed = |bytes: &[u8]| {
+            arriving.feed(bytes, &mut take);
+            Ok(())
+        };
+        self.stream(feed).await?;
+        arriving.finish(&mut take);
+        // The runner starts every line with its time.
+        if is_page || matches!(first_byte, Some(b'<' | b'{')) {
+            return Err(Error::NotALog { host: host_of(&self.url) });
+        }
+        Ok(())
     }
 }
 
@@ -42,24 +67,21 @@ impl GitHub {
     }
 
     /// The log is downloaded unless it is held.
-    /// A download that is cut begins again with a new sink. The sink that had the whole log is returned.
+    /// A download that is cut begins again with a new sink. The sink that had the whole log is returned, with the
+    /// values that were masked in it.
     pub fn transcribe<S: RowSink>(
         &self,
         run: &RunInfo,
         job: &Job,
         held: &HeldLogs,
         new_sink: impl Fn() -> S,
-    ) -> Result<S> {
+    ) -> Result<(S, Known)> {
         let read = async |mut response: Response| {
             let mut sink = new_sink();
             let mut reader = Reader::new(job, &mut sink);
-            let feed = |chunk: &[u8]| {
-                reader.feed(chunk);
-                Ok(())
-            };
-            response.stream(feed).await?;
-            reader.finish();
-            Ok(sink)
+            response.stream_log(|text| reader.feed(text)).await?;
+            let known = reader.finish();
+            Ok((sink, known))
         };
         let download = |listed: &Job| {
             let id = listed.id.unwrap_or_default();
@@ -70,8 +92,8 @@ impl GitHub {
             let mut sink = new_sink();
             let mut reader = Reader::new(job, &mut sink);
             reader.feed(&log);
-            reader.finish();
-            Ok(sink)
+            let known = reader.finish();
+            Ok((sink, known))
         };
         match download(job) {
             // GitHub does not promise to serve a log under the id of a partial re-run's copy.

@@ -11,6 +11,7 @@ mod gaps;
 mod held;
 mod limits;
 mod logs;
+mod oversight;
 mod past;
 mod progress;
 mod pulls;
@@ -31,12 +32,14 @@ use serde::de::DeserializeOwned;
 use tokio::runtime::{Builder, Runtime};
 use url::Url;
 
+use crate::clock::Clock;
 pub use artifacts::Artifact;
 pub use checks::Check;
 use client::Client;
 pub use error::{Error, Result};
 pub use fetch::{Fetcher, JobCache, NoCache};
 pub use held::HeldLogs;
+pub use oversight::Oversight;
 pub use pulls::Pull;
 use route::Route;
 pub use runs::{RunFilter, RunList};
@@ -72,9 +75,13 @@ impl GitHub {
     }
 
     /// `notify` is told of long waits. Nothing is sent yet.
-    pub fn new(access: Access, notify: fn(&str)) -> Result<Self> {
+    pub fn new(access: Access, clock: Clock, oversight: Oversight, notify: fn(&str)) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build().map_err(|error| Error::setup(&error))?;
-        Ok(Self { client: Client::new(access, notify)?, runtime, workflow_names: RefCell::default() })
+        Ok(Self { client: Client::new(access, clock, oversight, notify)?, runtime, workflow_names: RefCell::default() })
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.client.clock
     }
 
     /// How many requests have gone to the API, and so count against the quota.

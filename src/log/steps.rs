@@ -5,6 +5,7 @@ use std::mem::take;
 use super::clean::{self, Stamp};
 use super::gitlab;
 use super::keep::Keeper;
+use super::secrets::mask_evidence;
 use super::setup::SetUp;
 use super::sifted::{Lines, Sifted};
 use super::split;
@@ -12,7 +13,7 @@ use super::structure::{self, Echo, Meaning};
 use super::tail::shortened;
 use super::{Dialect, Evidence, Interest, Line, LoggedAnnotation, Mark, Sieve, Step, StepKind, Unkept};
 use crate::patterns::layout::Collector;
-use crate::redact;
+use crate::redact::Known;
 
 const SCRIPT_LINES: usize = 60;
 /// Past these, the oldest steps are cut to their ends and then dropped.
@@ -29,9 +30,12 @@ const ANNOTATION_BYTES: usize = 4000;
 pub struct Steps<'a> {
     evidence: Evidence,
     step: Step,
+    /// How many steps have begun.
+    begun: u64,
     keeper: Keeper,
     collector: Collector<'a>,
     set_up: SetUp,
+    known: Known,
     given_name: Option<String>,
     /// A `Run …` line that the next line will show to be a step's start, or not.
     undecided: Option<(u64, Vec<u8>)>,
@@ -48,9 +52,11 @@ impl<'a> Steps<'a> {
         Self {
             evidence: Evidence { revision: sieve.revision().to_owned(), ..Evidence::default() },
             step: Step::default(),
+            begun: 0,
             keeper: Keeper::default(),
             collector: Collector::new(&sieve.layouts),
             set_up: SetUp::default(),
+            known: Known::default(),
             given_name: None,
             undecided: None,
             echo: None,
@@ -69,6 +75,9 @@ impl<'a> Steps<'a> {
                 latest = lines.pass_routine(&mut self.keeper.tail).or(latest);
             }
             let Some((number, line)) = lines.next() else { return self.note_output(latest) };
+            if line.may_name_secret {
+                self.known.glance_at(line.text);
+            }
             if is_amid_output && line.is_output {
                 latest = Some(line.written);
                 self.keeper.push(number, Mark::Output, line.text, line.interest);
@@ -79,6 +88,11 @@ impl<'a> Steps<'a> {
                 is_amid_output = self.is_amid_output();
             }
         }
+    }
+
+    /// The step that the latest line is in: how many have begun, the step, and what is known of the log so far.
+    pub fn current(&self) -> (u64, &Step, &Evidence) {
+        (self.begun, &self.step, &self.evidence)
     }
 
     fn is_amid_output(&self) -> bool {
@@ -93,7 +107,7 @@ impl<'a> Steps<'a> {
     }
 
     #[inline(never)]
-    fn read_any(&mut self, number: u64, line: Sifted) {
+    pub fn read_any(&mut self, number: u64, line: Sifted) {
         let ((stamp, raw), text) = (clean::split_stamp(split::held_start(line.written)), line.text);
         if self.stamp.is_none() {
             self.step.began = stamp.and_then(Stamp::time);
@@ -101,9 +115,7 @@ impl<'a> Steps<'a> {
         let continues = stamp.is_none() && self.stamp.is_some();
         self.stamp = stamp.or(self.stamp);
         self.note_setting(raw, text, stamp.is_some());
-        if let Some((number, heading)) = self.undecided.take() {
-            self.decide(number, &heading, raw, text);
-        }
+        self.decide(raw, text);
         if let Some(echo) = self.echo {
             self.echo = echo.advance(text);
             if self.echo.is_some() {
@@ -171,7 +183,10 @@ impl<'a> Steps<'a> {
         }
     }
 
-    fn decide(&mut self, number: u64, heading: &[u8], raw: &[u8], next: &[u8]) {
+    /// Settles whether a `Run …` line began a step, by the line after it. At the end of the log that is empty.
+    pub fn decide(&mut self, raw: &[u8], next: &[u8]) {
+        let Some((number, heading)) = self.undecided.take() else { return };
+        let heading = &heading[..];
         let dialect = self.evidence.dialect;
         let echo = Echo::starting(dialect, heading, raw, next);
         // The viewer leaves out the echo of a step that is folded up.
@@ -203,6 +218,7 @@ impl<'a> Steps<'a> {
 
     fn begin(&mut self, kind: StepKind, heading: &[u8]) {
         self.close_step();
+        self.begun += 1;
         self.evidence.has_end |= kind == StepKind::CleanUp;
         self.step = Step {
             kind,
@@ -240,10 +256,8 @@ impl<'a> Steps<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Evidence {
-        if let Some((number, heading)) = self.undecided.take() {
-            self.decide(number, &heading, b"", b"");
-        }
+    pub fn finish(mut self) -> (Evidence, Known) {
+        self.decide(b"", b"");
         self.close_step();
         self.evidence.stated_to_pass.take_if(|_| self.evidence.dialect != Dialect::Viewer);
         let steps = &mut self.evidence.steps;
@@ -253,19 +267,8 @@ impl<'a> Steps<'a> {
         if self.evidence.dialect != Dialect::Plain && steps.iter().any(|step| step.has(Mark::Trailer)) {
             steps.iter_mut().filter(|step| !step.is_marked()).for_each(cut_to_end);
         }
-        steps.iter_mut().for_each(mask_secrets);
-        redact::lines(self.evidence.annotations.iter_mut().map(|annotation| &mut annotation.message));
-        self.evidence
-    }
-}
-
-fn mask_secrets(step: &mut Step) {
-    redact::lines([&mut step.heading].into_iter().chain(&mut step.name));
-    for lines in [&mut step.script, &mut step.lines, &mut step.spare_lines] {
-        redact::lines(lines.iter_mut().map(|line| &mut line.text));
-    }
-    for block in &mut step.blocks {
-        redact::lines(block.heading.iter_mut().chain(&mut block.lines).map(|line| &mut line.text));
+        mask_evidence(&mut self.evidence, &mut self.known);
+        (self.evidence, self.known)
     }
 }
 

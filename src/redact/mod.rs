@@ -4,24 +4,32 @@
 //! keyword search chooses among them, and a rule's regex is compiled only when a line calls for it.
 
 mod assignment;
+mod below;
+mod columns;
+mod encoded;
 mod escapes;
 mod key_block;
-mod keywords;
+mod known;
+mod link;
 mod random;
 mod rules;
 #[cfg(test)]
 mod tests;
 mod value;
+mod wrapped;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use rayon::prelude::*;
 
 use escapes::Unescaped;
+pub use known::{Known, TELLING_WORDS};
 use rules::RULES;
 
+/// Changes whenever what is masked may change. Text that was masked under another is not safe to show as it is.
+pub const REVISION: &str = env!("MASKING_REVISION");
 /// What the Actions runner itself puts in a secret's place.
 const MASK: &str = "***";
 /// A shorter token could be an ordinary word.
@@ -35,6 +43,11 @@ type Span = Range<usize>;
 
 /// The token that this process holds, which need not look like one.
 static OWN_TOKEN: OnceLock<String> = OnceLock::new();
+
+/// Loads the rules on another thread, which takes about as long as loading the patterns does on this one.
+pub fn prepare() {
+    rayon::spawn(|| _ = LazyLock::force(&RULES));
+}
 
 /// From now on `token` is masked too, unless it is so short that it could be an ordinary word.
 pub fn also(token: &str) {
@@ -51,24 +64,36 @@ pub fn secrets(text: &str) -> Cow<'_, str> {
 
 /// Masks the kept lines of a log, in order. Seen together, they also give up the short rows of a private key.
 pub fn lines<'a>(lines: impl Iterator<Item = &'a mut String>) {
-    let mut lines: Vec<&mut String> = lines.collect();
-    let found = in_lines(&lines.iter().map(|line| line.as_str()).collect::<Vec<_>>(), MAX_ESCAPE_DEPTH);
-    for of_line in found.chunk_by(|one, next| one.0 == next.0) {
-        let line = &mut *lines[of_line[0].0];
-        *line = masked(line, of_line.iter().map(|(_, span)| span.clone()).collect());
+    mask_lines(&mut lines.collect::<Vec<_>>(), |_| {});
+}
+
+/// Tells `note` of each value that it masks. A text may have several lines itself, as an annotation does.
+fn mask_lines(texts: &mut [&mut String], mut note: impl FnMut(&str)) {
+    let split = texts.iter().enumerate().flat_map(|(owner, text)| text.split('\n').map(move |line| (owner, line)));
+    let (owners, lines): (Vec<usize>, Vec<&str>) = split.unzip();
+    let in_owner = |(index, span): (usize, Span)| {
+        (owners[index], shifted(span, span_in(texts[owners[index]], lines[index]).start))
+    };
+    let found: Vec<_> = in_lines(&lines, MAX_ESCAPE_DEPTH).into_iter().map(in_owner).collect();
+    for of_text in found.chunk_by(|one, next| one.0 == next.0) {
+        let text = &mut *texts[of_text[0].0];
+        let spans: Vec<Span> = of_text.iter().map(|(_, span)| span.clone()).collect();
+        spans.iter().filter_map(|span| text.get(span.clone())).for_each(&mut note);
+        *text = masked(text, spans);
     }
 }
 
 fn in_text(text: &str, depth: usize) -> Vec<Span> {
     let lines: Vec<&str> = text.split('\n').collect();
-    let start_of = |line: &str| line.as_ptr().addr() - text.as_ptr().addr();
-    in_lines(&lines, depth).into_iter().map(|(index, span)| shifted(span, start_of(lines[index]))).collect()
+    in_lines(&lines, depth).into_iter().map(|(index, span)| shifted(span, span_in(text, lines[index]).start)).collect()
 }
 
 /// Each secret with the index of its line, in the order of the lines.
 fn in_lines(lines: &[&str], depth: usize) -> Vec<(usize, Span)> {
     let mut found = key_block::find(lines);
-    found.extend(assignment::on_next_line(lines));
+    if lines.len() > 1 {
+        found.extend([below::find, columns::find, wrapped::find].iter().flat_map(|find| find(lines)));
+    }
     let of_line = |(index, line): (usize, &&str)| in_line(line, depth).into_iter().map(move |span| (index, span));
     if lines.len() < MIN_PARALLEL_LINES {
         found.extend(lines.iter().enumerate().flat_map(of_line));
@@ -85,12 +110,17 @@ fn in_line(line: &str, depth: usize) -> Vec<Span> {
     if let Some(token) = OWN_TOKEN.get() {
         spans.extend(line.match_indices(token).map(|(at, _)| at..at + token.len()));
     }
-    if depth > 0
-        && let Some(plain) = Unescaped::of(line)
-    {
-        spans.extend(in_text(&plain.text, depth - 1).into_iter().map(|span| plain.as_written(span)));
+    let Some(depth) = depth.checked_sub(1) else { return spans };
+    spans.extend(encoded::find(line, |text| !in_text(text, depth).is_empty()));
+    if let Some(plain) = Unescaped::of(line) {
+        spans.extend(in_text(&plain.text, depth).into_iter().map(|span| plain.as_written(span)));
     }
     spans
+}
+
+/// Where a slice of `text` stands in it.
+fn span_in(text: &str, part: &str) -> Span {
+    shifted(0..part.len(), part.as_ptr().addr() - text.as_ptr().addr())
 }
 
 fn shifted(span: Span, by: usize) -> Span {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::server::{Fault, Job, Pull, REPO, Reply, Run, Scenario, Server, TOKEN, job_id, run_url, sha};
+use crate::server::{Check, Fault, Job, Pull, REPO, Reply, Run, Scenario, Server, TOKEN, job_id, run_url, sha};
 use crate::support::Sandbox;
 
 fn mixed_run() -> Run {
@@ -60,7 +60,7 @@ fn a_link_to_another_host_is_not_followed_there() {
 
 #[test]
 fn a_transient_fault_on_any_read_changes_nothing() {
-    let limited = Reply::error(403, "You have exceeded a secondary rate limit.").header("Retry-After", 0);
+    let limited = Reply::error(403, "You have exceeded a secondary rate limit.").header("Retry-After", 15);
     let answers = [Reply::text(502, "<h1>Error</h1>"), Reply::none(), limited];
     for fault in answers.map(Fault::Answer).into_iter().chain([Fault::CutBody]) {
         let places = ["runs/1$", "/jobs$", "/annotations$", "/logs$", "/blobs/"];
@@ -74,6 +74,16 @@ fn a_cut_log_is_asked_for_again_at_the_api() {
     let server = Scenario::of([mixed_run()]).fault("/blobs/", 1, Fault::CutBody).start();
     assert_whole(&analyze(&server, &run_url(1)));
     assert_eq!(server.requests("/logs$").len(), 3);
+}
+
+#[test]
+fn a_rate_limit_is_sat_out_for_a_minute_and_a_half_in_all() {
+    let limited = Fault::Answer(Reply::error(429, "Slow down").header("Retry-After", 45));
+    let outcomes = [2, 3].map(|times| {
+        Scenario::of([mixed_run()]).fault("/runs/1$", times, limited.clone()).start().sandbox().run(&[run_url(1)])
+    });
+    assert_eq!(outcomes.each_ref().map(|it| (it.code, it.stderr.matches("waiting 45 s").count())), [(0, 2), (2, 2)]);
+    assert!(outcomes[1].stderr.contains("Try again in 45 s"), "{}", outcomes[1].stderr);
 }
 
 #[test]
@@ -308,4 +318,74 @@ fn annotations_earn_no_advice_to_retry_while_the_log_is_unread() {
     let server = Scenario::of([run]).fault("/logs$", 1, Fault::Answer(Reply::error(403, "No"))).start();
     assert_eq!(actions(&analyze(&server, &run_url(1))), ["windows investigate"]);
     assert_eq!(actions(&analyze(&server, &run_url(1))), ["windows retry"]);
+}
+
+#[test]
+fn what_storage_sends_in_place_of_a_log_is_not_kept_for_it() {
+    for (reply, said) in [
+        (Reply::text(200, "\n<!doctype html><p>Sign in to the proxy"), "a page of its own"),
+        (Reply::text(200, "Blocked").header("Content-Type", "text/html; charset=utf-8"), "a page of its own"),
+        (Reply::error(200, "Blocked"), "a page of its own"),
+        (Reply::text(404, ""), "GitHub has no log"),
+        (Reply::text(200, ""), ""),
+    ] {
+        let server = Scenario::of([mixed_run()]).fault("/blobs/", usize::MAX, Fault::Answer(reply)).start();
+        let sandbox = server.sandbox();
+        let report = sandbox.json(&[&run_url(1)]);
+        assert!(report["verdict"] == "investigate" && report["gaps"].to_string().contains(said), "{report}");
+        sandbox.run(&["log", &run_url(1)]);
+        server.with(|scenario| scenario.faults.clear());
+        assert_whole(&sandbox.json(&[&run_url(1)]));
+        assert!(sandbox.run(&["log", &run_url(1)]).stdout.contains("sprockets"));
+    }
+}
+
+#[test]
+fn a_log_in_utf_16_reads_from_the_api_as_from_a_file() {
+    let job = Job::failed("unit", "error: größe.c: 日本語 is missing");
+    let body: Vec<u8> =
+        format!("\u{feff}{}", job.log.clone().unwrap()).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let reply = Reply { body: body.clone(), ..Reply::text(200, "") };
+    let server = Scenario::of([Run::new(1, [job])]).fault("/blobs/", usize::MAX, Fault::Answer(reply)).start();
+    let sandbox = server.sandbox();
+    sandbox.write("unit.log", body);
+    for input in ["unit.log", &run_url(1)] {
+        assert_eq!(
+            sandbox.json(&[input, "--no-history"])["problems"][0]["message"],
+            "error: größe.c: 日本語 is missing"
+        );
+        assert!(sandbox.run(&["log", input]).stdout.contains("    5  error: größe.c: 日本語"));
+    }
+}
+
+#[test]
+fn a_checks_address_gives_its_job_or_else_its_commit() {
+    let mut scenario = Scenario::of([Run::new(1, [Job::passed("docs"), Job::broken("linux")])]);
+    scenario.checks.push(Check::run(&sha(1), "scanner", "failure"));
+    let server =
+        scenario.route("/check-runs/77$", |_, _| Some(Reply::json(200, &json!({ "head_sha": sha(1) })))).start();
+    let jobs = |place: String| {
+        let actions = actions(&analyze(&server, &format!("https://github.com/{REPO}/{place}")));
+        actions.iter().map(|action| action.split(' ').next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(jobs(format!("runs/{}", job_id(1, 1, 1))), ["linux"]);
+    assert_eq!(jobs("runs/77".to_owned()), ["linux", "scanner"]);
+    assert_eq!(jobs("pull/3/checks?check_run_id=77".to_owned()), ["linux", "scanner"]);
+}
+
+#[test]
+fn a_comparison_that_github_cannot_make_does_not_end_the_others_as_a_refusal_does() {
+    for (status, asked) in [(404, 2), (422, 2), (403, 1)] {
+        let run = |id, workflow, job| Run::new(id, [job]).workflow(workflow).at("main", &sha(id.min(3)));
+        let runs = [
+            run(1, "CI", Job::passed("unit")),
+            run(2, "Lint", Job::passed("style")),
+            run(3, "CI", Job::broken("unit")),
+            run(4, "Lint", Job::failed("style", "src/a.c:3:1: error: expected ';'")),
+        ];
+        let server =
+            Scenario::of(runs).fault("/compare/", usize::MAX, Fault::Answer(Reply::error(status, "No"))).start();
+        server.sandbox().json(&["--branch", "main", "--repo", REPO]);
+        assert_eq!(server.requests("/compare/").len(), asked, "{status}");
+    }
 }
