@@ -28,11 +28,11 @@ pub fn trace(session: &Session, triage: &mut Triage, runs: &[JudgedRun], baselin
     let (past, github) = (Past::new(session), &session.github);
     let archive = past.archive();
     let ceiling = github.requests() + REQUESTS_PER_SESSION;
-    let allow_one_run =
-        || past.allow(Budget { ceiling: ceiling.min(github.requests() + REQUESTS_PER_RUN), reserve: 0 });
+    let allow = |requests| past.allow(Budget { ceiling: ceiling.min(github.requests() + requests), reserve: 0 });
     let mut searches = Vec::new();
     for (run, info) in runs.iter().filter_map(|run| Some((run, run.info.as_ref()?))) {
-        allow_one_run();
+        let before = github.requests();
+        allow(REQUESTS_PER_RUN);
         // Only history has reason to ask whether a push is to a pull request's branch.
         let is_of_topic = || session.has_history() && past.default_branch(&info.repo) != info.head_branch;
         if changed::is_worth_asking(&triage.problems, info)
@@ -53,18 +53,19 @@ pub fn trace(session: &Session, triage: &mut Triage, runs: &[JudgedRun], baselin
             search.excuses(&triage.problems);
         }
         search.note(&mut triage.problems);
-        searches.push(search);
+        searches.push((search, REQUESTS_PER_RUN.saturating_sub(github.requests() - before)));
     }
     let is_ours = |excused: &Excused| runs.iter().any(|run| std::ptr::eq(run, excused.run));
     let compare = |excused: &Excused| is_ours(excused).then(|| excuses::comparison(Some(&archive), excused, baseline));
     // An excuse needs its requests more than the details do. Those may show one more.
-    allow_one_run();
+    allow(REQUESTS_PER_RUN);
     triage.account(compare);
-    for search in searches.iter_mut().filter(|_| session.has_history()) {
-        allow_one_run();
+    for (search, left) in searches.iter_mut().filter(|_| session.has_history()) {
+        allow(*left);
         search.details(&triage.problems);
         search.note(&mut triage.problems);
     }
+    allow(REQUESTS_PER_RUN);
     triage.account(compare);
     triage.add_gaps(runs.iter().find_map(|run| origin_gap(&past, &run.info.as_ref()?.repo)));
 }

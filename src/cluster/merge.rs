@@ -90,8 +90,8 @@ enum Clue<'a> {
     Text(Vec<String>),
     /// The same text but for each job's own name.
     TextWithoutName(Vec<String>),
-    /// Two compilers, or two versions of the linter with this command, each in its own words at one line.
-    Place(&'a str, u64, Option<String>),
+    /// Two compilers, or two versions of the linter with this name and command, each in its own words at one line.
+    Place(&'a str, u64, Option<[Option<&'a str>; 2]>),
     /// One host, failing in several ways.
     Host(&'a str),
 }
@@ -113,8 +113,9 @@ fn clues(finding: &Finding) -> Vec<Clue<'_>> {
     match (finding.category, &finding.failure.location) {
         (Category::Build | Category::Lint, Some(Location { path, line: Some(line) })) => {
             // Linters check for different things, so only one that ran in the same way can mean the same.
-            let linter =
-                (finding.category == Category::Lint).then(|| finding.failure.command.clone().unwrap_or_default());
+
+            let linter = (finding.category == Category::Lint)
+                .then_some([finding.linter.as_deref(), finding.failure.command.as_deref()]);
             clues.push(Clue::Place(path.file_name(), *line, linter));
         }
         (Category::Network, _) => clues.extend(finding.host.as_deref().map(Clue::Host)),

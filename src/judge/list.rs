@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::collect::{self, Passage, repeats};
 use super::diagnose::{self, excerpt};
 use super::identity::likeness;
+use super::rank::Signal;
 use super::steps::{self, FailedStep, RankedStep, ending, find};
 use super::{Context, annotations, junit};
 use crate::log::{Dialect, Evidence, Mark, StepKind};
@@ -115,7 +116,12 @@ impl<'a> ListedStep<'a> {
             *first = concluded(job, std::mem::take(first));
         }
         // Two jobs that reach one time limit may have hung in different places.
-        if let Some(ending) = self.ending.as_mut().filter(|it| it.category == Category::Timeout) {
+        let is_runners = |it: &&mut Finding| {
+            let index = it.failure.line.and_then(|line| self.step.ranking.index_of(line));
+            index.is_some_and(|index| self.step.lines()[index].has(Signal::RunnerVerdict))
+        };
+        let ending = self.ending.as_mut().or(self.findings.iter_mut().find(is_runners));
+        if let Some(ending) = ending.filter(|it| it.category == Category::Timeout) {
             let last = self.step.lines().iter().rfind(|line| matches!(line.line.mark, Mark::Output | Mark::Command));
             let last = last.map(|line| format!("Last output: {}", line.message));
             let opening = format!("{}.", ending.failure.message.trim_end_matches('.'));
@@ -210,11 +216,10 @@ fn completeness(job: &Job, failed: &[FailedStep], findings: &[Finding], unlisted
     // A lost runner sends no log, or half of one, and GitHub's own word for that is all there is.
     let is_runner_lost =
         findings.first().is_some_and(|first| first.category == Category::Runner && !job.annotations.is_empty());
+    let has_run = !job.steps.is_empty() || findings.iter().any(Finding::is_network);
     match &job.evidence {
         _ if unlisted > 0 => Completeness::Unlisted(unlisted),
-        None if job.log_unread || job.id.is_some() && !job.steps.is_empty() && !is_runner_lost => {
-            Completeness::AnnotationsOnly
-        }
+        None if job.log_unread || job.id.is_some() && has_run && !is_runner_lost => Completeness::AnnotationsOnly,
         Some(log) if stops_in_step(job, log, failed) && !is_runner_lost => Completeness::Cut,
         _ if failed.iter().any(|it| it.step.has_overflowed) => Completeness::Overflowed,
         _ => Completeness::Whole,

@@ -82,7 +82,9 @@ proptest! {
         let numbered: String = (1..).zip(log.split('\n')).map(|(number, line)| format!("{line} x<{number}>\n")).collect();
         for step in scan(&[numbered.as_bytes()]).steps {
             for line in step.lines.iter().chain(&step.script) {
-                prop_assert!(line.text.ends_with(&format!("<{}>", line.number)), "{line:?}");
+                let source = numbered.split('\n').nth(line.number as usize - 1).unwrap_or_default();
+                let was_overwritten = source.contains('\r') && !line.text.contains(" x<");
+                prop_assert!(line.text.ends_with(&format!("<{}>", line.number)) || was_overwritten, "{line:?}");
             }
         }
     }

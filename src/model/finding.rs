@@ -15,6 +15,8 @@ pub struct Finding {
     pub test: Option<TestId>,
     /// The test's package, where its runner names one.
     pub package: Option<String>,
+    /// The linter whose pattern or layout it has.
+    pub linter: Option<String>,
     pub title: String,
     pub category: Category,
     pub nature: Nature,
@@ -51,6 +53,7 @@ impl Default for Finding {
             kind: ProblemKind::Other,
             test: None,
             package: None,
+            linter: None,
             title: String::new(),
             category: Category::Unknown,
             nature: Nature::Open,

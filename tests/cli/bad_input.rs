@@ -83,7 +83,7 @@ fn a_log_cut_in_a_step_after_a_flake_promises_no_green() {
     for (rest, is_known) in [(String::new(), true), (stamped("09:14:11", &step("make check", "ok 1 - adds")), false)] {
         sandbox.write("input", start.clone() + &rest);
         let report = sandbox.json(&["input"]);
-        assert_eq!(report["summary"].as_str().unwrap().contains("turn this run green"), is_known, "{report}");
+        assert_eq!(report["verdict"], if is_known { "retry" } else { "investigate" }, "{report}");
         assert_eq!(report["gaps"].to_string().contains("may have failed too"), !is_known, "{report}");
     }
 }

@@ -103,11 +103,15 @@ fn the_config_can_ignore_a_check() {
 }
 
 #[test]
-fn a_missing_permission_costs_one_line_and_not_the_answer() {
-    let (report, body) = judged(&with_runs([green(1)]).fault("/status$", usize::MAX, refusal(403)).start());
-    assert_eq!(report["verdict"], "pass");
+fn checks_that_the_token_may_not_read_are_not_green_unless_the_config_says_that_there_are_none() {
+    let server = with_runs([green(1)]).fault("/status$", usize::MAX, refusal(403)).start();
+    let (report, body) = judged(&server);
+    assert_eq!(report["verdict"], "incomplete");
     assert!(report["gaps"][0]["message"].as_str().unwrap().contains("`statuses: read`"));
-    assert!(body.lines().count() == 3 && body.contains("statuses: read"), "{body}");
+    assert!(body.contains("statuses: read") && !body.contains("passed"), "{body}");
+    let sandbox = server.sandbox();
+    sandbox.write(".github/ci-triage.toml", "checks.ignore = ['*']");
+    assert_eq!(sandbox.json(&[&pull_url(7)])["verdict"], "pass");
 }
 
 #[test]

@@ -205,20 +205,6 @@ fn one_missing_log_does_not_lose_the_others() {
 }
 
 #[test]
-fn a_bare_command_name_still_reads_a_file_of_that_name() {
-    for name in ["log", "history", "flaky", "annotations", "mcp"] {
-        let sandbox = Sandbox::new();
-        sandbox.write(name, failed(MISSING_MODULE));
-        assert_eq!(sandbox.json(&[name])["verdict"], "fix", "{name}");
-        assert_eq!(sandbox.run(&["--exit-status", name]).code, 1, "{name}");
-    }
-    let sandbox = Sandbox::new();
-    sandbox.write("log/test.log", failed(MISSING_MODULE));
-    assert_eq!(sandbox.json(&["log"])["verdict"], "fix");
-    assert_eq!(rows(&sandbox, &["log", "--lines", "6"]), [format!("test.log|Run ./ci.sh|6|{MISSING_MODULE}")]);
-}
-
-#[test]
 fn no_break_spaces_in_one_row_of_gh_output_make_no_other_job() {
     let sandbox = Sandbox::new();
     let text = gh(&[("unit (linux, 3.12)", failed(MISSING_MODULE))]);

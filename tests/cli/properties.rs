@@ -47,6 +47,23 @@ fn samples() -> Vec<Vec<u8>> {
     samples
 }
 
+/// What several tools really printed, no two of one kind.
+fn reports() -> Vec<String> {
+    let names = "node/jest node/mocha node/eslint-stylish node/tsc-pretty go/go-vet python/black python/unittest rust/cargo-test ruby/rspec-progress";
+    names.split(' ').map(|name| std::fs::read_to_string(fixture(&format!("problems/{name}.log"))).unwrap()).collect()
+}
+
+/// The fingerprint and the category of each problem of a step.
+fn identities(output: &str) -> Vec<[Value; 2]> {
+    let report = Sandbox::new().pipe(&["-", "--format", "json"], failed(output).as_bytes()).json();
+    report["problems"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| ["fingerprint", "category"].map(|key| it[key].clone()))
+        .collect()
+}
+
 fn assert_markdown_is_text(markdown: &str) {
     let mut options = comrak::Options::default();
     (options.extension.table, options.extension.autolink) = (true, true);
@@ -103,6 +120,14 @@ proptest! {
             if options[1] == "markdown" {
                 assert_markdown_is_text(&outcome.stdout);
             }
+        }
+    }
+
+    #[test]
+    fn a_neighbour_changes_no_fingerprint_or_category(outputs in subsequence(reports(), 2..4).prop_shuffle()) {
+        let together = identities(&outputs.join("\n"));
+        for identity in outputs.iter().flat_map(|output| identities(output)) {
+            prop_assert!(together.contains(&identity), "{identity:?} is not in {together:?}");
         }
     }
 }

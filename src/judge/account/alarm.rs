@@ -9,7 +9,7 @@ use crate::judge::identity::likeness;
 use crate::judge::rank::{Candidate, Signal, shape, survival};
 use crate::judge::steps::RankedStep;
 use crate::log::Mark;
-use crate::model::{Category, Finding, ProblemKind};
+use crate::model::{Action, Category, Finding, ProblemKind};
 use crate::patterns::Meaning;
 use crate::patterns::words::COMPLAINTS;
 
@@ -212,20 +212,25 @@ impl<'s, 'a> Owners<'s, 'a> {
 
 /// Whether it is a tool's own way of telling of the outage. Whatever was to use the download fails after it.
 fn is_of_outage(lines: &[Candidate], index: usize, tries: &RangeInclusive<usize>) -> bool {
-    let line = &lines[index];
-    let is_known = line.cause().is_some() || line.meanings.has(Meaning::CodingError) && !line.is_about_network();
+    let (line, first) = (&lines[index], &lines[*tries.start()]);
     let has_begun = index > *tries.start();
-    let tells_of_transfer = has_begun && survival::speaks_of_transfer(line);
-    let is_headline = !line.has(Signal::Reason)
-        && lines[*tries.start()].line.ordinal.abs_diff(line.line.ordinal) <= HEADLINE
-        && alarm(line) < Alarm::Plain;
-    match is_known {
-        true if line.yields_to(Category::Network) || line.yields_to(Category::Runner) => {
-            has_begun || line.is_about_network()
-        }
-        true => line.category() == Some(Category::Network) || tells_of_transfer && !line.may_carry_on(),
-        false => {
-            line.is_about_network() || tells_of_transfer || is_headline || index > *tries.end() && !line.may_carry_on()
+    let is_headline = first.line.ordinal.abs_diff(line.line.ordinal) <= HEADLINE && !line.has(Signal::Reason);
+    let tells_of_transfer = (has_begun || is_headline) && survival::speaks_of_transfer(line);
+    // A client raises one exception of its own from another.
+    let library =
+        |line: &Candidate| Some(line.message.split_once('.').filter(|_| line.has(Signal::Exception))?.0.to_owned());
+    let is_of_client = line.is_about_network() || library(line).is_some_and(|it| Some(it) == library(first));
+    match line.cause().map(|found| found.pattern.spec()) {
+        Some(_) if line.yields_to(Category::Network) || line.yields_to(Category::Runner) => has_begun || is_of_client,
+        Some(spec) if spec.category == Some(Category::Network) => has_begun || spec.action != Some(Action::Fix),
+        Some(spec) if is_of_client && spec.category.is_none_or(|it| it == Category::Script) => true,
+        Some(_) => has_begun && tells_of_transfer && !line.may_carry_on(),
+        None if line.meanings.has(Meaning::CodingError) => is_of_client || has_begun && tells_of_transfer,
+        None => {
+            is_of_client
+                || tells_of_transfer
+                || is_headline && alarm(line) < Alarm::Plain
+                || index > *tries.end() && !line.may_carry_on()
         }
     }
 }

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use self::alarm::Owners;
 use super::collect::{self, Lines, Passage};
 use super::identity::{self, likeness};
+use super::rank::Signal;
 use super::steps::{FailedStep, RankedStep, find};
 use super::{Context, JudgedJob, diagnose};
 use crate::log::{Evidence, Line, Step};
@@ -118,9 +119,23 @@ fn strike(open: &mut [Vec<usize>], steps: &[RankedStep], log: &Evidence) {
 fn findings(step: &RankedStep, open: &[usize], is_new: bool) -> Vec<Finding> {
     let lines = step.lines();
     let is_near = |&a: &usize, &b: &usize| lines[b].line.ordinal - lines[a].line.ordinal <= ONE_PASSAGE;
-    let best_of =
-        |own: &[usize]| own.iter().copied().rev().max_by(|&a, &b| lines[a].score().total_cmp(&lines[b].score()));
+    let best_of = |own: &[usize]| {
+        let before_diff =
+            own.iter().skip(1).position(|&at| lines[at].has(Signal::DiffHeading)).map_or(own, |at| &own[..=at]);
+        before_diff.iter().copied().rev().max_by(|&a, &b| lines[a].score().total_cmp(&lines[b].score()))
+    };
     let mut passages: Vec<Vec<usize>> = open.chunk_by(is_near).map(Vec::from).collect();
+    // A diff shows what the check before it found, and takes all that follows.
+    let is_diff = |own: &Vec<usize>| {
+        own.iter()
+            .map(|&at| &lines[at])
+            .find(|line| line.is_diagnostic())
+            .is_some_and(|line| line.has(Signal::DiffHeading))
+    };
+    if let Some(diff) = passages.iter().skip(1).position(is_diff) {
+        let rest = passages.split_off(diff + 1).concat();
+        passages[diff].extend(rest);
+    }
     let score = |own: &[usize]| best_of(own).map_or(0.0, |best| lines[best].score());
     passages.sort_by(|a, b| score(b).total_cmp(&score(a)));
     let mut rest = passages.split_off(passages.len().min(MOST_PER_STEP - 1)).concat();
@@ -155,7 +170,7 @@ fn fewer_tests(step: &RankedStep, earlier: &[Evidence], catalogue: &Catalogue) -
         catalogue.tests_run(step.failed.step).filter(|&now| (now as f64) < LEAST_SHARE_OF_TESTS * before as f64)?;
     let message = format!("Only {} ran, where {before} did before", counted(now as usize, "test"));
     let excerpt = diagnose::excerpt::closing(&step.ranking);
-    let line = step.lines().iter().rfind(|line| line.has(super::rank::Signal::Count)).map(|it| it.line.number);
+    let line = step.lines().iter().rfind(|line| line.has(Signal::Count)).map(|it| it.line.number);
     Some(Finding {
         title: message.clone(),
         category: Category::Test,

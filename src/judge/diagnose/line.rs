@@ -1,6 +1,6 @@
 //! Diagnoses a passage that the ranker found.
 
-use super::{TITLE_CHARS, category, doubt, excerpt, host, outside_fault, place};
+use super::{TITLE_CHARS, category, doubt, excerpt, host, outside_fault, place, tool_of};
 use crate::judge::collect::Lines;
 use crate::judge::identity::likeness;
 use crate::judge::rank::{Candidate, Signal, failed_tests};
@@ -71,6 +71,10 @@ pub fn finding(step: &RankedStep, passage: &Lines, is_first: bool) -> Finding {
         issue: advised_spec.and_then(|spec| spec.issue.clone()),
         signature: signature(lines, index),
         host: host::named_in(&cause.line.text),
+        linter: cause
+            .cause()
+            .filter(|_| cause.category() == Some(Category::Lint))
+            .map(|found| tool_of(&found.pattern.id)),
         follows_job: spec.is_some_and(|spec| spec.follows_job),
         failure: Failure {
             message: likeness::message(lines[pointed].message, diff),

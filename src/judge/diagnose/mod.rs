@@ -42,3 +42,8 @@ fn outside_fault<'c, 'a>(lines: &[&'c Candidate<'a>], message: &str, is_test: bo
         |line: &&Candidate| (!line.has(Signal::OwnPattern), !repeats(line.message, message), line.is_transient());
     lines.iter().copied().filter(|line| is_outside(line)).min_by_key(rank)
 }
+
+/// The tool that a pattern or a layout is for.
+fn tool_of(id: &str) -> String {
+    id.split('/').next().unwrap_or(id).to_owned()
+}

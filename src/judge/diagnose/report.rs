@@ -1,9 +1,9 @@
 //! Diagnoses a failed test or a diagnostic from all the lines of its report.
 
-use super::{TITLE_CHARS, category, doubt, excerpt, host, outside_fault, place, reproduce};
+use super::{TITLE_CHARS, category, doubt, excerpt, host, outside_fault, place, reproduce, tool_of};
 use crate::judge::collect::repeats;
 use crate::judge::identity::likeness;
-use crate::judge::rank::{Candidate, Signal, chain};
+use crate::judge::rank::{Candidate, Signal, chain, failed_tests};
 use crate::judge::steps::RankedStep;
 use crate::log::Line;
 use crate::model::{Basis, Category, Confidence, Doubt, Failure, Finding, Nature, ProblemKind, clipped};
@@ -29,7 +29,10 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
     };
     let outside = outside_fault(&lines, message, item.test.is_some()).filter(|fault| !is_outlived(fault));
     // The step's best line is the one that a reader is led to, if the report has it.
-    let best = step.best().map(|best| step.lines()[best].line.number).filter(|&it| is_first && item.has_line(it));
+    let best = step
+        .best()
+        .map(|best| step.lines()[failed_tests::detail(step.lines(), best, step.catalogue).unwrap_or(best)].line.number)
+        .filter(|&it| is_first && item.has_line(it));
     let line = outside.map(|line| line.line.number).or(best).unwrap_or(item.line.number);
     let category = match item.layout.category() {
         Category::Build => category::of_compiler(step, item.line.number),
@@ -42,7 +45,8 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
         nature: Nature::usual(category),
         confidence: if has_reason { Confidence::High } else { Confidence::Medium },
         basis: Basis::Cause,
-        reason: format!("The report of {} lists it.", item.layout.id.split('/').next().unwrap_or_default()),
+        reason: format!("The report of {} lists it.", tool_of(&item.layout.id)),
+        linter: (item.layout.category() == Category::Lint).then(|| tool_of(&item.layout.id)),
         signature: item.message.clone(),
         reproduce: item.command().map(|command| reproduce::in_step(step, &command)),
         test: item.test.clone(),
@@ -168,6 +172,7 @@ fn with_tools_pattern(step: &RankedStep, known: &Candidate, finding: Finding) ->
         confidence: Confidence::High,
         pattern: Some(found.pattern.id.to_string()),
         advice: advice.unwrap_or_default(),
+        linter: (spec.category == Some(Category::Lint)).then(|| tool_of(&found.pattern.id)).or(finding.linter),
         issue: spec.issue.clone(),
         ..finding
     }

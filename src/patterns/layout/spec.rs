@@ -44,6 +44,8 @@ pub struct Entry {
     pub until: Option<Lazy>,
     /// The first line that is no longer part of it.
     pub end: Option<Lazy>,
+    /// A frame of the stack that closes it. The next line that is not indented is no longer part of it.
+    pub frame: Option<Lazy>,
     lines: Option<u64>,
     /// The nearest earlier line that matches gives its captures to the entry.
     pub heading: Option<Lazy>,
@@ -134,6 +136,7 @@ impl Entry {
             ("after", self.after.as_ref()),
             ("until", self.until.as_ref()),
             ("end", self.end.as_ref()),
+            ("frame", self.frame.as_ref()),
             ("heading", self.heading.as_ref()),
             ("since", self.since.as_ref()),
         ];

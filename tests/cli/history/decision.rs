@@ -234,9 +234,7 @@ fn another_apps_check_blocks_until_it_is_waived() {
     let blocked = digest(&sandbox);
     assert_decides(&blocked, "no-go", "Commit statuses failed.");
     assert_eq!(rows(&blocked["clusters"], &["/failures/0/job", "/blocks"]), ["coverage true"]);
-    let fingerprint = &blocked["clusters"][0]["fingerprint"];
-    let waiver = format!("[[waiver]]\nfingerprint = {fingerprint}\nreason = 'agreed'\nexpires = 2999-01-01");
-    sandbox.write(".github/ci-triage.toml", waiver);
+    sandbox.write(".github/ci-triage.toml", waivers_for(&blocked));
     assert_decides(&digest(&sandbox), "go", "[]");
 }
 

@@ -3,18 +3,13 @@
 use jiff::SignedDuration;
 
 use super::origins::{RUN, flake, green, proposed, pull, upload};
+use super::rulings::problems_in;
 use super::*;
 use crate::server::{Run, run_url};
 
-/// Each problem's test or place, origin and action.
 #[track_caller]
 fn problems(scenario: Scenario) -> Vec<String> {
-    let report = scenario.start().sandbox().json(&[&run_url(RUN)]);
-    let name = |it: &Value| {
-        it["test"].as_str().or(it["location"].as_str()).unwrap_or("-").rsplit("::").next().unwrap().to_owned()
-    };
-    let judged = rows(&report["problems"], &["/origin", "/action"]);
-    items(&report["problems"]).iter().zip(judged).map(|(it, judged)| format!("{} {judged}", name(it))).collect()
+    problems_in(&scenario.start().sandbox().json(&[&run_url(RUN)]))
 }
 
 fn with_jobs(jobs: impl IntoIterator<Item = Job>, earlier: impl IntoIterator<Item = Run>) -> Scenario {
@@ -28,18 +23,6 @@ fn legs(failed: usize) -> Vec<Job> {
         .map(leg)
         .map(|(name, fails)| if fails { failing_tests(&name, &[UPLOAD]) } else { Job::passed(&name) })
         .collect()
-}
-
-#[test]
-fn the_bases_problem_is_excused_and_the_one_beside_it_is_not() {
-    let base = || [Run::new(1, [compiling("build", &[RING])])];
-    assert_eq!(
-        problems(proposed(compiling("build", &[RING, LID]), base())),
-        ["src/lid.c:7 new fix", "src/ring.c:41 base fix"]
-    );
-    let tests = || failing_tests("test", &[UPLOAD, PARSER]);
-    assert_eq!(problems(proposed(tests(), [Run::new(1, [upload()])])), ["test_empty new fix", "test_resume base fix"]);
-    assert_eq!(problems(proposed(tests(), [flake(1)])), ["test_empty new fix", "test_resume flaky retry"]);
 }
 
 #[test]
@@ -78,28 +61,12 @@ fn a_flake_excuses_about_as_many_jobs_as_it_has_failed_at_once() {
 }
 
 #[test]
-fn a_flake_excuses_no_other_values_in_its_message() {
-    let other = failing_tests("test", &[(UPLOAD.0, "AssertionError: assert 0 == 1000")]);
-    assert_eq!(problems(proposed(other, [flake(1)])), ["test_resume new fix"]);
-}
-
-#[test]
 fn the_base_excuses_no_other_values_unless_they_differ_in_every_run() {
     let got = |value: u32| failing_tests("test", &[(UPLOAD.0, &format!("AssertionError: expected 3, got {value}"))]);
     for (on_base, origin) in [(&[7][..], "base"), (&[4], "new"), (&[4, 4, 4], "new"), (&[4, 5, 6], "base")] {
         let base = (1..).zip(on_base).map(|(id, &value)| Run::new(id, [got(value)]));
         assert_eq!(problems(proposed(got(7), base)), [format!("test_resume {origin} fix")], "{on_base:?}");
     }
-}
-
-#[test]
-fn a_flake_earns_no_retry_where_the_pull_request_changes_its_file() {
-    let changed = |path| changing(proposed(upload(), [flake(1)]), &[path]);
-    assert_eq!(problems(changed("widgets/parser.py")), ["test_resume flaky retry"]);
-    assert_eq!(problems(changed("tests/test_upload.py")), ["test_resume new fix"]);
-    let server = changed("tests/test_upload.py").start();
-    server.sandbox().json(&["retry", &run_url(RUN)]);
-    assert!(server.requests("^POST").is_empty());
 }
 
 /// The upload test fails on `main` in these of 20 runs, and nobody re-runs it.
@@ -204,11 +171,4 @@ fn a_past_job_gets_its_test_reports_as_the_present_one_does() {
     };
     assert_eq!(problems(scenario("1|500")), ["app.Rows.sorts base fix"]);
     assert_eq!(problems(scenario("500")), ["app.Rows.sorts unknown fix"]);
-}
-
-#[test]
-fn a_scripts_error_is_not_excused_by_one_with_other_values() {
-    let check = |share| Job::failed("check", &format!("ERROR: only {share}% of the strings are translated"));
-    assert_eq!(problems(proposed(check(89), [Run::new(1, [check(89)])])), ["- base fix"]);
-    assert_eq!(problems(proposed(check(12), [Run::new(1, [check(89)])])), ["- new fix"]);
 }

@@ -121,16 +121,6 @@ fn history_finds_a_test_a_message_or_a_fingerprint_on_any_branch() {
 }
 
 #[test]
-fn a_file_named_as_one_of_these_commands_is_still_read() {
-    let sandbox = Sandbox::new();
-    assert_has(sandbox.run(&["history"]).stderr, &["<QUERY>"]);
-    for name in ["history", "flaky"] {
-        sandbox.write(name, RING);
-        assert_eq!(sandbox.json(&[name])["verdict"], "fix");
-    }
-}
-
-#[test]
 fn the_digest_names_outages_trends_commits_and_other_branches() {
     let digest = digest(&ten_days().sandbox());
     let (blocker, period) = (&digest["clusters"][0]["history"], &digest["period"]);

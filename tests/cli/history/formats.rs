@@ -43,10 +43,11 @@ fn matrix() -> Server {
 #[test]
 fn the_terminal_opens_with_the_decision_draws_the_grid_and_fits_its_width() {
     let server = matrix();
+    let is_to_copy = |line: &str| line.contains("https://") || line.contains("message = ");
     for width in [40, 80, 200] {
         let text = printed(&server.sandbox().env("COLUMNS", &width.to_string()), "text");
         assert!(text.starts_with("NO-GO  acme/widgets · main @ 0000003\n"), "{text}");
-        assert!(text.lines().all(|line| line.width() <= width || line.contains("https://")), "{text}");
+        assert!(text.lines().all(|line| line.width() <= width || is_to_copy(line)), "{text}");
         let squeezed = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let grid =
             "3.11 3.12 3.13 wheel (linux, *) ✓ ✓ ✓ wheel (rocm, *) ✗ ✗ ✗ failed wheel (windows, *) ✓ ✓ ? not validated";

@@ -7,6 +7,7 @@ mod flaky;
 mod formats;
 mod month;
 mod origins;
+mod rulings;
 mod store;
 mod sync;
 mod waivers;
@@ -58,9 +59,15 @@ fn changing(scenario: Scenario, paths: &[&str]) -> Scenario {
     scenario.route("/files$", move |_, _| Some(Reply::json(200, &files)))
 }
 
-/// A job that gives nothing but its exit code.
-fn silent(name: &str) -> Job {
-    Job::failed(name, "")
+/// The config that waives all that blocks a digest, as the digest words it.
+fn waivers_for(digest: &Value) -> String {
+    let stanza = |it: &Value| {
+        let (fingerprint, message) = (&it["fingerprint"], &it["message"]);
+        format!(
+            "[[waiver]]\nfingerprint = {fingerprint}\nmessage = {message}\nreason = 'Not shipped yet'\nexpires = 2999-01-01\n"
+        )
+    };
+    items(&digest["clusters"]).iter().flat_map(|it| it["needed_waivers"].as_array()).flatten().map(stanza).collect()
 }
 
 /// Opens a job's log as the runner does, naming its image and the commit of an action.

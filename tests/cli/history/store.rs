@@ -11,8 +11,7 @@ use super::*;
 use crate::server::{Fault, Run, TOKEN, job_id, run_url};
 use crate::support::fixture;
 
-/// The runs that each store in `fixtures/history` holds, with `wheel` under a fingerprint that today's rules do not
-/// give. A released fixture never changes.
+/// The runs that each store in `fixtures/history` holds. A released fixture never changes.
 fn stored_runs() -> Scenario {
     let run = |id, wheel, test| Run::new(id, [wheel, test]);
     let broken = || on_image(Job::broken("wheel"), "2.0", 52);
@@ -38,12 +37,10 @@ fn gone() -> Fault {
 
 #[test]
 fn a_store_of_each_format_opens_whole_and_keeps_what_github_no_longer_has() {
-    for format in [1, 2] {
+    for format in [1, 2, 3] {
         let server = stored_runs().fault("/(logs|annotations|jobs)$", usize::MAX, gone()).start();
         let (sandbox, _) = with_store(&server, format);
-        let waiver = "[[waiver]]\nfingerprint = '0123456789ab'\nreason = 'Old'\nexpires = 2999-01-01";
-        sandbox.write("config.toml", waiver);
-        let run = || sandbox.run(&[&DIGEST[..], &["--config", "config.toml", "--format", "json"]].concat());
+        let run = || sandbox.run(&[&DIGEST[..], &["--format", "json"]].concat());
         let (first, (second, logs)) = (run(), counting(&server, LOGS, run));
         assert_eq!(logs, 0, "an expired log is asked for once");
         server.with(|scenario| *scenario = Scenario::default().fault("", usize::MAX, gone()));
@@ -51,10 +48,10 @@ fn a_store_of_each_format_opens_whole_and_keeps_what_github_no_longer_has() {
             let digest = outcome.json();
             assert!(!outcome.stderr.contains("warning"), "{}", outcome.stderr);
             assert_eq!(
-                rows(&digest["clusters"], &["/category", "/origin", "/waived", "/failures/0/tests"]),
-                [r#"test flaky false ["tests/test_upload.py::test_resume"]"#, "dependency base true []"]
+                rows(&digest["clusters"], &["/category", "/origin", "/failures/0/tests"]),
+                ["dependency base []", r#"test flaky ["tests/test_upload.py::test_resume"]"#]
             );
-            assert_has(&digest["clusters"][1], &["sprockets==9.9", "ubuntu-24.04 1.0 → ubuntu-24.04 2.0"]);
+            assert_has(&digest["clusters"][0], &["sprockets==9.9", "ubuntu-24.04 1.0 → ubuntu-24.04 2.0"]);
             assert_eq!(digest["period"]["days"][0]["failures"], json!({ "dependency": 2, "test": 2 }));
             assert_eq!(rows(&digest["period"]["flaky_jobs"], &["/name", "/flakes", "/minutes"]), ["test 1 1"]);
         }

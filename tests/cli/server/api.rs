@@ -68,6 +68,7 @@ fn read(scenario: &Scenario, request: &Request, path: &[&str]) -> Option<Reply> 
         ["pulls", number] => {
             ok(pulls.map(payloads::pull).find(|pull| pull["number"].as_u64() == number.parse().ok())?)
         }
+        ["pulls", _, "files"] => listed(Vec::new()),
         ["commits", sha, "pulls"] => {
             listed(pulls.filter(|pull| pull.sha == sha && pull.head_repo == REPO).map(payloads::pull).collect())
         }
