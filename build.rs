@@ -31,7 +31,7 @@ fn main() -> Result<()> {
     let (mut regexes, mut text) = (BTreeMap::new(), String::new());
     for folder in ["patterns", "patterns/context", "patterns/layouts", "patterns/warnings"] {
         for path in files_in(folder)? {
-            collect_regexes("", &Value::Table(fs::read_to_string(path)?.parse()?), &mut regexes);
+            collect_regexes("", &Value::Table(with_guards(&path)?.parse()?), &mut regexes);
         }
     }
     for (key, regex) in regexes {
@@ -85,6 +85,12 @@ fn embed_masking_rules() -> Result<()> {
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("masking_rules.json"), serde_json::to_string(&tables)?)?)
 }
 
+/// A file's text, with each `(?&name)` written out.
+fn with_guards(path: &Path) -> Result<String> {
+    let guards: BTreeMap<String, String> = toml::from_str(&fs::read_to_string("patterns/guards/shared.toml")?)?;
+    Ok(guards.iter().fold(fs::read_to_string(path)?, |text, (name, regex)| text.replace(&format!("(?&{name})"), regex)))
+}
+
 fn files_in(folder: &str) -> io::Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml" || extension == "rs"));
@@ -96,7 +102,7 @@ fn files_in(folder: &str) -> io::Result<Vec<PathBuf>> {
 fn each_table(folder: &str, key: &str, mut visit: impl FnMut(&str, &Value) -> Result<()>) -> Result<()> {
     for path in files_in(folder)? {
         let in_file = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
-        let file: Table = fs::read_to_string(&path)?.parse().map_err(|error| in_file(&error))?;
+        let file: Table = with_guards(&path)?.parse().map_err(|error| in_file(&error))?;
         for table in file.get(key).and_then(Value::as_array).ok_or_else(|| in_file(&format!("no [[{key}]]")))? {
             let id = text(table, "id").ok_or_else(|| in_file(&format!("a {key} has no id")))?;
             visit(id, table).map_err(|error| in_file(&format!("{id}: {error}")))?;
@@ -111,7 +117,7 @@ fn text<'a>(table: &'a Value, key: &str) -> Option<&'a str> {
 
 fn collect_regexes(key: &str, value: &Value, regexes: &mut BTreeMap<u64, String>) {
     const KEYS: &str =
-        "regex requires unless start after until end heading since message detail place fields fails_with";
+        "regex requires unless start after until end frame heading since message detail place fields fails_with";
     match value {
         Value::String(regex) if KEYS.split(' ').any(|known| known == key) => {
             regexes.insert(literals::key_of(regex), regex.clone());

@@ -46,7 +46,7 @@ pub fn config(path: Option<&str>, context: &Context) -> anyhow::Result<Config> {
 }
 
 /// Triages the event's run, re-runs it if that is safe, and comments; then the same for each re-run that ends in time.
-pub fn attend(request: &Request, context: &Context, tell: &mut dyn FnMut(Step)) -> anyhow::Result<()> {
+pub fn handle_event(request: &Request, context: &Context, tell: &mut dyn FnMut(Step)) -> anyhow::Result<()> {
     let begun = context.clock().instant();
     let mut found = remote::find_or_event(None, context)?;
     found.session.ration_history();

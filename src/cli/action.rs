@@ -51,13 +51,13 @@ pub fn run(args: &Args, mut settings: Settings) -> anyhow::Result<Exit> {
     let context = settings.context()?;
     match args.event.as_str() {
         _ if !args.digest.is_empty() => write_digest(args, &context),
-        "workflow_run" | "check_run" | "status" => attend(args, &context),
+        "workflow_run" | "check_run" | "status" => handle_event(args, &context),
         "pull_request" | "merge_group" | "push" => check_workflows(args, &context),
         _ => bail!("run this action on workflow_run, pull_request, merge_group or push, or set its digest input"),
     }
 }
 
-fn attend(args: &Args, context: &Context) -> anyhow::Result<Exit> {
+fn handle_event(args: &Args, context: &Context) -> anyhow::Result<Exit> {
     let request =
         bot::Request { comment: args.comment, retry: args.retry, wait: args.wait.then_some(args.wait_minutes) };
     let mut errors = Vec::new();
@@ -70,7 +70,7 @@ fn attend(args: &Args, context: &Context) -> anyhow::Result<Exit> {
         };
         errors.extend(told.inspect_err(output::error).err());
     };
-    bot::attend(&request, context, &mut tell)?;
+    bot::handle_event(&request, context, &mut tell)?;
     Ok(exit_after(&errors))
 }
 

@@ -35,8 +35,6 @@ pub struct Args {
     budget: Option<u32>,
 }
 
-impl Args {}
-
 pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
     ensure!(args.budget.is_none() || settings.flags.format == Format::Brief, "--budget needs --format brief");
     settings.refuse_html()?;

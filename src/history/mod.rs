@@ -3,7 +3,6 @@
 
 mod archive;
 mod attempts;
-
 mod comparands;
 mod origin;
 mod reruns;
@@ -19,8 +18,7 @@ mod timeline;
 mod trends;
 
 pub use archive::Archive;
-
-pub use origin::{Base, Search};
+pub use origin::{Base, Search, base_run};
 pub use search::search;
 pub use source::{End, Listing, RunQuery, Source};
 pub use store::Store;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Action, Category, Confidence, Fingerprint, Job, Location, ProblemKind, TestId};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Finding {
     pub fingerprint: Fingerprint,
     /// Where it stands among its job's problems, from 0.
@@ -45,42 +45,14 @@ pub struct Finding {
     pub failure: Failure,
 }
 
-impl Default for Finding {
-    fn default() -> Self {
-        Self {
-            fingerprint: Fingerprint::default(),
-            rank: 0,
-            kind: ProblemKind::Other,
-            test: None,
-            package: None,
-            linter: None,
-            title: String::new(),
-            category: Category::Unknown,
-            nature: Nature::Open,
-            confidence: Confidence::Low,
-            basis: Basis::Symptom,
-            pattern: None,
-            reason: String::new(),
-            advice: String::new(),
-            issue: None,
-            signature: String::new(),
-            host: None,
-            passage: Vec::new(),
-            follows_job: false,
-            is_leftover: false,
-            reproduce: None,
-            failure: Failure::default(),
-        }
-    }
-}
-
 /// What the log alone says of whether a problem would come back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Nature {
     /// A pattern knows it for a fault outside the job that tends to clear, and nothing speaks against that.
     Transient,
     Lasting,
     /// Faults of its kind go either way.
+    #[default]
     Open,
     Doubtful(Doubt),
     /// There is nothing to fix or to retry.
@@ -162,12 +134,13 @@ impl Doubt {
 }
 
 /// What a finding rests on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
     /// Text that says what went wrong.
     Cause,
     /// Only a generic symptom, such as an exit code, or nothing: it never proves two failures the same.
+    #[default]
     Symptom,
     /// The job only reports on other jobs' results.
     Gate,

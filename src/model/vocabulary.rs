@@ -23,6 +23,7 @@ macro_rules! words {
 
 words! {
     /// What kind of thing went wrong.
+    #[derive(Default)]
     Category {
         Network = "network",
         Runner = "runner",
@@ -36,17 +37,20 @@ words! {
         Test = "test",
         Lint = "lint",
         Script = "script",
+        #[default]
         Unknown = "unknown",
     }
 }
 
 words! {
     /// What sort of thing a problem is.
+    #[derive(Default)]
     ProblemKind {
         /// One failed test or case.
         Test = "test",
         /// One error of a compiler, linter or formatter.
         Diagnostic = "diagnostic",
+        #[default]
         Other = "other",
     }
 }
@@ -63,7 +67,9 @@ words! {
 
 words! {
     /// How sure we are of the cause, least first.
+    #[derive(Default)]
     Confidence {
+        #[default]
         Low = "low",
         Medium = "medium",
         High = "high",
@@ -167,4 +173,14 @@ impl Category {
 /// `1 job`, `2 jobs`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `a, b and 3 more`.
+pub fn listed(items: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(most).map(|item| item.as_ref().to_owned()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
+use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
-use crate::log::Finder;
 use crate::model::Category;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -70,56 +70,34 @@ impl Meanings {
     }
 }
 
-/// A shorter word cannot go into a `Finder`.
-const SHORTEST_SOUGHT: usize = 3;
-
 pub struct Phrases {
     list: Vec<Phrase>,
     index: OnceLock<Index>,
 }
 
-/// Each word with its phrase's position, arranged so that a line is compared with few of them.
+/// Where in a line a phrase's words must stand.
+#[derive(Clone, Copy)]
+enum Position {
+    Start,
+    Anywhere,
+    End,
+}
+
 pub(super) struct Index {
-    by_first_byte: Vec<Vec<(usize, String)>>,
-    by_last_byte: Vec<Vec<(usize, String)>>,
-    finder: Finder,
-    sought: Vec<(usize, String)>,
-    too_short: Vec<(usize, String)>,
+    searcher: AhoCorasick,
+    /// For each of the searcher's words, its phrase's place in the list.
+    words: Vec<(usize, Position, String)>,
 }
 
 impl Index {
     fn of(list: &[Phrase]) -> Self {
-        let words = |of: fn(&Phrase) -> &[String]| {
-            list.iter()
-                .enumerate()
-                .flat_map(move |(at, phrase)| of(phrase).iter().map(move |words| (at, words.clone())))
-        };
-        let mut by_first_byte = vec![Vec::new(); 256];
-        for (at, words) in words(|phrase| &phrase.starts) {
-            by_first_byte[first_byte(&words)].push((at, words));
+        let mut words = Vec::new();
+        for (at, Phrase { starts, holds, ends, .. }) in list.iter().enumerate() {
+            for (position, texts) in [(Position::Start, starts), (Position::Anywhere, holds), (Position::End, ends)] {
+                words.extend(texts.iter().map(|text| (at, position, text.clone())));
+            }
         }
-        let mut by_last_byte = vec![Vec::new(); 256];
-        for (at, words) in words(|phrase| &phrase.ends) {
-            by_last_byte[last_byte(&words)].push((at, words));
-        }
-        let (sought, too_short): (Vec<_>, _) =
-            words(|phrase| &phrase.holds).partition(|(_, it)| it.len() >= SHORTEST_SOUGHT);
-        let finder = Finder::new(&sought.iter().map(|(_, words)| words.as_str()).collect::<Vec<_>>());
-        Self { by_first_byte, by_last_byte, finder, sought, too_short }
-    }
-}
-
-fn first_byte(text: &str) -> usize {
-    text.bytes().next().unwrap_or_default().to_ascii_lowercase().into()
-}
-
-fn last_byte(text: &str) -> usize {
-    text.bytes().next_back().unwrap_or_default().to_ascii_lowercase().into()
-}
-
-impl Phrase {
-    fn is(&self, text: Option<&str>, words: &str) -> bool {
-        text.is_some_and(|text| text == words || self.any_case && text.eq_ignore_ascii_case(words))
+        Self { searcher: super::words::searcher(words.iter().map(|(.., text)| text)), words }
     }
 }
 
@@ -142,23 +120,15 @@ impl Phrases {
     /// `message` is the end of `line`, after other programs' prefixes.
     pub fn meanings(&self, line: &str, message: &str) -> Meanings {
         let (index, mut found) = (self.prepare(), 0);
-        let mut note = |phrase: &Phrase, holds: bool| found |= u32::from(holds) << phrase.means as u32;
-        for text in [line, message] {
-            for (at, words) in &index.by_first_byte[first_byte(text)] {
-                note(&self.list[*at], self.list[*at].is(text.get(..words.len()), words));
-            }
-        }
-        for (at, words) in &index.by_last_byte[last_byte(message)] {
-            let end = message.len().checked_sub(words.len()).and_then(|start| message.get(start..));
-            note(&self.list[*at], self.list[*at].is(end, words));
-        }
-        let lower_case = line.to_ascii_lowercase();
-        index.finder.each_in(lower_case.as_bytes(), |word, _| {
-            let (at, words) = &index.sought[word];
-            note(&self.list[*at], self.list[*at].any_case || line.contains(words));
-        });
-        for (at, words) in &index.too_short {
-            note(&self.list[*at], line.contains(words) || self.list[*at].any_case && lower_case.contains(words));
+        for hit in index.searcher.find_overlapping_iter(line) {
+            let (at, position, words) = &index.words[hit.pattern()];
+            let is_placed = match position {
+                Position::Start => hit.start() == 0 || hit.start() + message.len() == line.len(),
+                Position::Anywhere => true,
+                Position::End => hit.end() == line.len() && hit.len() <= message.len(),
+            };
+            let Phrase { any_case, means, .. } = self.list[*at];
+            found |= u32::from(is_placed && (any_case || line[hit.range()] == *words)) << means as u32;
         }
         Meanings(found)
     }

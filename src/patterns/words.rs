@@ -20,12 +20,7 @@ impl Words {
 
     /// Whether an entry stands anywhere in the text, in any case.
     pub fn is_in(&self, text: &str) -> bool {
-        let build = || {
-            let mut builder = AhoCorasick::builder();
-            builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false);
-            builder.build(self.list).expect("a word list is far within the automaton's limits")
-        };
-        self.searcher.get_or_init(build).is_match(text)
+        self.searcher.get_or_init(|| searcher(self.list)).is_match(text)
     }
 
     pub fn opens(&self, text: &str) -> bool {
@@ -50,4 +45,11 @@ impl Words {
 pub fn of(text: &str) -> impl Iterator<Item = &str> {
     let pieces = text.split(|c: char| c.is_whitespace() || matches!(c, ':' | ',' | '(' | ')' | '[' | ']' | '|'));
     pieces.map(|piece| piece.trim_start_matches('*').trim_end_matches(['.', '!', '*'])).filter(|it| !it.is_empty())
+}
+
+/// Finds the words in any case. It is the kind that is quickest to build, since most logs are short.
+pub fn searcher(words: impl IntoIterator<Item = impl AsRef<[u8]>>) -> AhoCorasick {
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false);
+    builder.build(words).expect("a word list is far within the automaton's limits")
 }

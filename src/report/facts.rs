@@ -1,7 +1,7 @@
 //! What several formats say of a cluster or a problem, as plain text that is not yet escaped.
 
 use crate::model::{
-    Cluster, ExcerptLine, Failure, Location, Problem, ProblemKind, Report, RunInfo, Warning, clipped, counted,
+    Cluster, ExcerptLine, Failure, Location, Problem, ProblemKind, Report, RunInfo, Warning, clipped, counted, listed,
 };
 use crate::redact;
 
@@ -54,17 +54,8 @@ pub fn run_headings(runs: &[RunInfo]) -> Vec<String> {
     }
 }
 
-/// The first items, each as `show` writes it, and how many more there are.
-pub fn listed(items: &[impl AsRef<str>], limit: usize, show: impl Fn(&str) -> String) -> String {
-    let shown: Vec<String> = items.iter().take(limit).map(|item| show(item.as_ref())).collect();
-    match items.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}
-
 pub fn names(names: &[String], show: impl Fn(&str) -> String) -> String {
-    listed(names, MAX_NAMES, show)
+    listed(names.iter().map(|name| show(name)), MAX_NAMES)
 }
 
 /// What happened, in a line: "`total`: expected 33, got 27".
@@ -203,6 +194,6 @@ pub fn differences(failure: &Failure, lead: &Failure) -> Vec<String> {
     let step = failure.step.as_ref().filter(|_| failure.step != lead.step).map(|step| format!("step \"{step}\""));
     let message = (failure.message != lead.message).then(|| failure.message.clone());
     let tests = (failure.tests != lead.tests && !failure.tests.is_empty())
-        .then(|| format!("tests: {}", listed(&failure.tests, MAX_TESTS, str::to_owned)));
+        .then(|| format!("tests: {}", listed(&failure.tests, MAX_TESTS)));
     [step, message, tests].into_iter().flatten().collect()
 }

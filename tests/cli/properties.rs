@@ -49,7 +49,7 @@ fn samples() -> Vec<Vec<u8>> {
 
 /// What several tools really printed, no two of one kind.
 fn reports() -> Vec<String> {
-    let names = "node/jest node/mocha node/eslint-stylish node/tsc-pretty go/go-vet python/black python/unittest rust/cargo-test ruby/rspec-progress";
+    let names = "php/phpunit-12 node/mocha node/eslint-stylish node/tsc-pretty go/go-vet python/black python/unittest rust/cargo-test ruby/rspec-progress";
     names.split(' ').map(|name| std::fs::read_to_string(fixture(&format!("problems/{name}.log"))).unwrap()).collect()
 }
 

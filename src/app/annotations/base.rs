@@ -4,12 +4,11 @@ use std::collections::HashSet;
 
 use super::reader::{Budget, Reader};
 use crate::app::commit::Lookup;
+use crate::app::past::Past;
 use crate::app::remote::Found;
-use crate::github::{Pull, RunFilter};
-use crate::model::{AnnotatedJob, AnnotatedRun, Conclusion, Coverage, RunInfo};
-
-/// How many of the base branch's latest runs are searched for one that came to a result.
-const RUNS_SEARCHED: usize = 30;
+use crate::github::Pull;
+use crate::history;
+use crate::model::{AnnotatedJob, AnnotatedRun, Coverage, Gap, RunInfo};
 
 /// The pull request that was named, or that the runs test.
 pub fn pull_of(found: &Found) -> crate::github::Result<Option<Pull>> {
@@ -59,23 +58,10 @@ fn counterparts<'a>(base: &'a mut [AnnotatedJob], own: &[AnnotatedJob], most: us
     chosen
 }
 
-/// A pull request's run tests a merge with the base as it then stood. A push's run has only the merge base in it.
 fn base_run(reader: &mut Reader, run: &RunInfo, pull: &Pull) -> Option<RunInfo> {
-    let github = &reader.session.github;
-    let filter = RunFilter {
-        workflow_id: Some(run.workflow_id),
-        branch: Some(&pull.base_branch),
-        until: Some(run.created_at),
-        enough: Some(RUNS_SEARCHED),
-        ..RunFilter::default()
-    };
-    let mut runs = reader.ask(&pull.base_branch, || github.runs(&run.repo, &filter))?.runs;
-    // A fork's branch may have the base's name.
-    runs.retain(|other| other.id != run.id && !other.event.is_of_pull_request());
-    runs.retain(|other| matches!(other.conclusion, Conclusion::Success | Conclusion::Failure));
-    let needs_merge_base = !run.event.is_of_pull_request() && runs.len() > 1;
-    let comparison =
-        needs_merge_base.then(|| github.compare(&run.repo, &pull.base_branch, &run.head_sha).ok()).flatten();
-    let is_merge_base = |other: &RunInfo| comparison.as_ref().is_some_and(|it| it.merge_base == other.head_sha);
-    runs.into_iter().max_by_key(|other| (is_merge_base(other), other.created_at, other.id))
+    let past = Past::new(reader.session);
+    let found = history::base_run(&past.archive(), run, &pull.base_branch);
+    let gap = |why| Gap { source: pull.base_branch.clone(), message: format!("Its runs were not read: {why}.") };
+    reader.gaps.extend(past.take_refusal().filter(|_| found.is_none()).map(gap));
+    found
 }

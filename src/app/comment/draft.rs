@@ -6,7 +6,7 @@ use crate::app::triage;
 use crate::decide::comment as decide;
 use crate::github::Pull;
 use crate::judge::JudgedRun;
-use crate::model::{Briefing, NewWarning, Pending, Report, RunInfo, Warning};
+use crate::model::{Briefing, NewWarning, Pending, Report, RunInfo, Warning, listed};
 
 const MOST_ALLOWED_NAMED: usize = 5;
 
@@ -88,7 +88,5 @@ impl Drafter<'_> {
 
 fn allowed_note(allowed: &[Warning]) -> Option<String> {
     let jobs: Vec<&str> = allowed.iter().filter_map(|warning| warning.job.as_deref()).collect();
-    let (named, others) = jobs.split_at(jobs.len().min(MOST_ALLOWED_NAMED));
-    let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-    (!jobs.is_empty()).then(|| format!("Failed, but allowed to: {}{more}.", named.join(", ")))
+    (!jobs.is_empty()).then(|| format!("Failed, but allowed to: {}.", listed(&jobs, MOST_ALLOWED_NAMED)))
 }

@@ -133,12 +133,12 @@ impl Bot<'_> {
         if let Some(outcome) = out_of_date(&self.reread(pull)?, commit) {
             return Ok(outcome);
         }
-        let posted = self.keep_true(pull, draft)?;
+        let posted = self.write_until_current(pull, draft)?;
         Ok(Outcome::of(pull.number, posted, report::comment::tally(&draft.briefing())))
     }
 
     /// Writes, then looks again. So whichever of several processes writes last has seen all that the others saw.
-    fn keep_true(&self, pull: &Pull, draft: &mut Draft) -> anyhow::Result<Posted> {
+    fn write_until_current(&self, pull: &Pull, draft: &mut Draft) -> anyhow::Result<Posted> {
         let dry_run = self.dry_run;
         let mut thread = Thread::new(self.github, self.repo, pull.number);
         let (mut change, mut round) = (Change::Skipped, 1);
@@ -165,7 +165,7 @@ impl Bot<'_> {
         }
     }
 
-    /// A new draft, if the pull request's runs are no longer those that were shown, or a check belies a green one.
+    /// A new draft, if the pull request's runs are no longer those that were shown, or a check has spoilt a green one.
     fn news(&self, pull: &Pull, draft: &Draft) -> Option<Draft> {
         let shown = &draft.head;
         let look = || {

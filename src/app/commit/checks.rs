@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use crate::app::session::Session;
 use crate::github::{Check, Result};
 use crate::judge::JudgedRun;
-use crate::model::{Conclusion, Gap, Job, Run};
+use crate::model::{Conclusion, Gap, Job, Run, listed};
 use crate::patterns::Catalogue;
 
 /// How many red checks have their annotations read. Each costs a request.
 const ANNOTATED: usize = 5;
+const MOST_NAMED: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Checks {
@@ -44,7 +45,7 @@ impl Checks {
         let named = |state: &str, is_so: fn(Conclusion) -> bool| {
             let jobs = self.runs.iter().flat_map(|run| &run.jobs).filter(|job| is_so(job.conclusion));
             let names: Vec<&str> = jobs.map(|job| job.name.as_str()).collect();
-            (!names.is_empty()).then(|| format!("Other apps' checks that {state}: {}.", listed(&names)))
+            (!names.is_empty()).then(|| format!("Other apps' checks that {state}: {}.", listed(&names, MOST_NAMED)))
         };
         let red = named("failed, and that no re-run of a workflow covers", Conclusion::is_red);
         let pending = named("have not finished", |conclusion| conclusion == Conclusion::Unfinished);
@@ -96,12 +97,5 @@ pub fn required_note(session: &Session, repo: &str, base: &str, runs: &[JudgedRu
     names.retain(|name| required.contains(*name));
     names.sort_unstable();
     names.dedup();
-    (!names.is_empty()).then(|| format!("Red, and required for a merge into {base}: {}.", listed(&names)))
-}
-
-fn listed(names: &[&str]) -> String {
-    const MOST_NAMED: usize = 8;
-    let (named, others) = names.split_at(names.len().min(MOST_NAMED));
-    let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-    named.join(", ") + &more
+    (!names.is_empty()).then(|| format!("Red, and required for a merge into {base}: {}.", listed(&names, MOST_NAMED)))
 }

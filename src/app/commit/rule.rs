@@ -43,7 +43,7 @@ pub fn counted(mut runs: Vec<RunInfo>, pull: Option<&Pull>, required: &[String],
     let mut latest: Vec<&RunInfo> = Vec::new();
     for (place, run) in runs.iter().enumerate() {
         // A run that has itself been replaced can no longer keep the commit from green in another's place.
-        let is_replaced = latest.iter().any(|newer| stands_in_for(newer, run, facts))
+        let is_replaced = latest.iter().any(|newer| is_as_red_as(newer, run, facts))
             || runs[..place].iter().any(|newer| replaces(newer, run, facts));
         latest.extend((!is_replaced).then_some(run));
     }
@@ -104,7 +104,7 @@ fn replaces(newer: &RunInfo, older: &RunInfo, facts: &dyn Facts) -> bool {
 }
 
 /// Whether the newer run had the same trigger and is not green either, so that no false green can come of showing it alone.
-fn stands_in_for(newer: &RunInfo, older: &RunInfo, facts: &dyn Facts) -> bool {
+fn is_as_red_as(newer: &RunInfo, older: &RunInfo, facts: &dyn Facts) -> bool {
     let says_as_much = match newer.conclusion {
         Conclusion::Success => false,
         Conclusion::Cancelled => older.conclusion == Conclusion::Cancelled,

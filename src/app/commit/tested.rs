@@ -6,7 +6,7 @@ use super::rule::say_anything;
 use crate::app::checkout;
 use crate::app::session::Session;
 use crate::github::RunFilter;
-use crate::model::{Bearing, Conclusion, Event, RunInfo};
+use crate::model::{Bearing, Conclusion, Event, RunInfo, listed};
 use crate::redact;
 
 /// Each workflow's last run is among a pull request's newest.
@@ -47,14 +47,13 @@ pub fn why_no_results(session: &Session, repo: &str, commit: &str) -> String {
     } else if runs.is_empty() {
         return format!("{repo} has no runs at commit {commit:.7}. If it is pushed, wait for its workflows to start");
     }
-    let named: Vec<String> = runs.iter().take(MOST_NAMED).map(|run| format!("{} {}", run.label(), flaw(run))).collect();
-    let more = if runs.len() > MOST_NAMED { format!(", and {} more", runs.len() - MOST_NAMED) } else { String::new() };
+    let named = listed(runs.iter().map(|run| format!("{} {}", run.label(), flaw(run))), MOST_NAMED);
     let next_step = match runs.iter().any(|run| run.event.is_of_pull_request()) {
         true => "Check the workflows' conditions, and that the pull request has no conflict",
         false => "To see one of these runs, give its URL",
     };
-    let named = named.join(", ");
-    format!("no run has tested commit {commit:.7} of {repo}: {}{more}. {next_step}", redact::secrets(&named))
+
+    format!("no run has tested commit {commit:.7} of {repo}: {}. {next_step}", redact::secrets(&named))
 }
 
 fn flaw(run: &RunInfo) -> &'static str {

@@ -42,7 +42,7 @@ pub fn retry(request: &Request, context: &Context) -> anyhow::Result<Retried> {
     let objections = found.checks().objections();
     let mut retried = Retried { plans: Vec::new(), errors: Vec::new(), is_green: objections.is_empty() };
     for named in &found.runs {
-        let mut attend = || {
+        let mut plan_and_act = || {
             if request.wait && !request.dry_run && named.conclusion == Conclusion::Unfinished {
                 act::wait_for(github, named, named.attempt)?;
             }
@@ -58,8 +58,8 @@ pub fn retry(request: &Request, context: &Context) -> anyhow::Result<Retried> {
             retried.plans.push(plan);
             acted
         };
-        let attended = attend().with_context(|| format!("cannot retry {}", named.label()));
-        retried.errors.extend(attended.err());
+        let result = plan_and_act().with_context(|| format!("cannot retry {}", named.label()));
+        retried.errors.extend(result.err());
     }
     match retried.plans.last_mut() {
         Some(plan) => plan.notes.extend(objections),
@@ -73,13 +73,13 @@ pub(super) fn triaged(session: &Session, run: &Run, report: &Report) -> (Option<
     let Some(info) = &run.info else { return (None, Ok(())) };
     let by_causes = || retry::plan(&Facts { info, run, report }, &session.context.config.retry, Scope::Safe);
     let mut planned = None;
-    let mut attend = || {
+    let mut plan_and_act = || {
         let plan = planning::ruled_out(&session.github, info)?.unwrap_or_else(by_causes);
         match planned.insert(plan) {
             plan if plan.decision == Rerun::Decline => Ok(()),
             plan => act::carry_out(&session.github, info, &run.jobs, plan, false),
         }
     };
-    let acted = attend().with_context(|| format!("cannot retry {}", info.label()));
+    let acted = plan_and_act().with_context(|| format!("cannot retry {}", info.label()));
     (planned, acted)
 }

@@ -107,6 +107,14 @@ impl BranchRuns {
     }
 }
 
+/// The one run of `branch` that `run` builds on. A pull request's run tests a merge with the base as it then stood, and a
+/// push's run has only the merge base in it.
+pub fn base_run(archive: &Archive, run: &RunInfo, branch: &str) -> Option<RunInfo> {
+    let search = if run.event.is_of_pull_request() { BranchRuns::before } else { BranchRuns::of_base };
+    let base = search(archive, run, branch)?;
+    base.runs.into_iter().skip(base.merge_base).find(has_result)
+}
+
 fn query<'a>(run: &RunInfo, branch: &'a str) -> RunQuery<'a> {
     let (workflow_id, until) = (Some(run.workflow_id), Some(run.created_at));
     RunQuery { workflow_id, branch: Some(branch), until, ..RunQuery::default() }

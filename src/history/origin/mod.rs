@@ -10,6 +10,7 @@ mod standing;
 mod suspect;
 
 use self::base::EarlierRuns;
+pub use self::base::base_run;
 use self::flaky::{Effort, RerunCommits};
 use self::suspect::Suspect;
 use super::runs::{has_result, head, is_green, is_run_of_branch, newest_first, precedes};

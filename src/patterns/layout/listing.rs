@@ -168,7 +168,13 @@ fn merged(items: Vec<Item>) -> Vec<Item> {
         let from = |item: &Item<'_>, block: &Block| {
             item.blocks.iter().any(|it| (&it.layout, it.entry) == (&block.layout, block.entry))
         };
-        let is_new_part = |known: &Item| !from(known, item.blocks[0]) && is_same_test(known, &item);
+        // Two runners in one step may each have a test of this name.
+        let is_of_other_runner = |known: &Item| {
+            let files = known.location.as_ref().zip(item.location.as_ref());
+            known.layout.id != item.layout.id && files.is_some_and(|(a, b)| !a.path.may_be(&b.path))
+        };
+        let is_new_part =
+            |known: &Item| !from(known, item.blocks[0]) && is_same_test(known, &item) && !is_of_other_runner(known);
         let is_copy = |known: &Item| {
             let is_same_place = known.location == item.location || known.location.is_none() || item.location.is_none();
             let agree = |field| known.fields.get(field).zip(item.fields.get(field)).is_none_or(|(a, b)| a == b);

@@ -2,9 +2,8 @@
 
 use crate::annotations::summary;
 use crate::model::{
-    AnnotationGroup, AnnotationLevel as Level, AnnotationReport, Origin, SourcePlace, WorkflowUse, counted,
+    AnnotationGroup, AnnotationLevel as Level, AnnotationReport, Origin, SourcePlace, WorkflowUse, counted, listed,
 };
-use crate::report::facts::listed;
 
 pub const DIGEST_TITLE: &str = "Will break soon";
 pub const DIGEST_COLUMNS: [&str; 3] = ["What", "When", "Where"];
@@ -33,7 +32,7 @@ pub fn facts(group: &AnnotationGroup, show: impl Fn(&str) -> String) -> String {
     };
     let jobs = counted(group.jobs.len(), "job");
     let extent = size.map_or_else(|| format!("in {at_least}{jobs}"), |size| format!("{at_least}{size} in {jobs}"));
-    let extent = format!("{extent}: {}", listed(&group.names, MAX_NAMES, show));
+    let extent = format!("{extent}: {}", listed(group.names.iter().map(|it| show(it)), MAX_NAMES));
     [summary::due(group), origin(group), Some(extent)].into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
@@ -54,7 +53,7 @@ pub fn subjects(group: &AnnotationGroup, show: impl Fn(&str) -> String) -> Optio
         group.title.contains(*subject) || group.uses.iter().any(|found| found.text.starts_with(&name(subject)))
     };
     let rest: Vec<&String> = group.subjects.iter().filter(|subject| !is_shown(subject)).collect();
-    (!rest.is_empty()).then(|| listed(&rest, MAX_SUBJECTS, show))
+    (!rest.is_empty()).then(|| listed(rest.iter().map(|it| show(it)), MAX_SUBJECTS))
 }
 
 /// Each action or label once, with the lines that use it: `ci.yml:9, 21: change a@v4 to a@v5`.
@@ -71,7 +70,7 @@ pub fn uses(group: &AnnotationGroup, show: impl Fn(&str) -> String) -> Vec<Strin
         _ => found.location.clone(),
     };
     let line = |same: Vec<&WorkflowUse>| {
-        let locations = listed(&same.iter().map(location).collect::<Vec<_>>(), MAX_NAMES, &show);
+        let locations = listed(same.iter().map(|it| show(&location(it))), MAX_NAMES);
         match &same[0].replacement {
             Some(replacement) => format!("{locations}: change {} to {}", show(&same[0].text), show(replacement)),
             None => format!("{locations}: {}", show(&same[0].text)),
@@ -92,7 +91,7 @@ pub fn places(group: &AnnotationGroup, limit: usize, show: impl Fn(&str) -> Stri
     };
     let line = |same: &[SourcePlace]| {
         let locations: Vec<&String> = same.iter().map(|place| &place.location).collect();
-        format!("{} {}", label(&same[0]), listed(&locations, limit, &show))
+        format!("{} {}", label(&same[0]), listed(locations.iter().map(|it| show(it)), limit))
     };
     group.places.chunk_by(|a, b| label(a) == label(b)).map(line).collect()
 }
@@ -110,11 +109,11 @@ pub fn folded(report: &AnnotationReport) -> Vec<(&'static str, String)> {
 pub fn digest_rows(groups: &[AnnotationGroup], names_repos: bool) -> Vec<[String; 3]> {
     let row = |group: &AnnotationGroup| {
         let unnamed: Vec<_> = group.subjects.iter().filter(|subject| !group.title.contains(*subject)).collect();
-        let what = match listed(&unnamed, MAX_NAMES, str::to_owned) {
+        let what = match listed(&unnamed, MAX_NAMES) {
             subjects if subjects.is_empty() => group.title.clone(),
             subjects => format!("{}: {subjects}", group.title),
         };
-        let [workflows, repos] = [&group.workflows, &group.repos].map(|names| listed(names, MAX_NAMES, str::to_owned));
+        let [workflows, repos] = [&group.workflows, &group.repos].map(|names| listed(names, MAX_NAMES));
         let place = if names_repos { format!("{workflows} in {repos}") } else { workflows };
         let date = group.deadline.map(|date| date.strftime(if group.deadline_is_month { "%Y-%m" } else { "%Y-%m-%d" }));
         let when = match group.days_left.unwrap_or_default() {

@@ -175,7 +175,7 @@ pub fn waivers(digest: &Digest) -> Option<Table> {
             WaiverStatus::Active => format!("active until {}", waiver.expires),
             WaiverStatus::Expired => format!("expired on {}", waiver.expires),
             WaiverStatus::Lapsed if (1..=waiver.uncovered_tests.len() as u64).contains(&waiver.uncovered_problems) => {
-                let tests = facts::listed(&waiver.uncovered_tests, TESTS_NAMED, str::to_owned);
+                let tests = listed(&waiver.uncovered_tests, TESTS_NAMED);
                 format!("lapsed: its jobs also fail {tests}, which no waiver covers")
             }
             WaiverStatus::Lapsed if waiver.uncovered_problems > 0 => {
@@ -198,8 +198,7 @@ pub fn waivers(digest: &Digest) -> Option<Table> {
 /// A waiver's reason, and what it covers that its author may not have seen.
 fn reason(waiver: &Waiver) -> String {
     let skipped = Some(&waiver.skipped_steps).filter(|steps| !steps.is_empty());
-    let skipped =
-        skipped.map(|it| format!(" · steps that did not run: {}", facts::listed(it, TESTS_NAMED, str::to_owned)));
+    let skipped = skipped.map(|it| format!(" · steps that did not run: {}", listed(it, TESTS_NAMED)));
     waiver.reason.clone() + &skipped.unwrap_or_default()
 }
 

@@ -3,8 +3,7 @@
 use jiff::Timestamp;
 
 use super::{Entry, Fact, Page};
-use crate::model::{FlakeProof, FlakyTests, Occurrence, Occurrences, TestRecord, TestState, Trend, counted};
-use crate::report::facts;
+use crate::model::{FlakeProof, FlakyTests, Occurrence, Occurrences, TestRecord, TestState, Trend, counted, listed};
 
 /// JSON has them all.
 const ENTRIES_SHOWN: usize = 20;
@@ -60,7 +59,7 @@ fn record(test: &TestRecord, in_full: bool) -> Entry {
     let mut facts = vec![
         fact("Failed", format!("in {} of {runs}{}; {minutes} lost", test.failures, pulls.unwrap_or_default())),
         fact("Trend", format!("{} {}", sparkline(&test.days, SPARKLINE_WIDTH), trend(test))),
-        code("Where", facts::listed(&jobs, NAMES_SHOWN, str::to_owned)),
+        code("Where", listed(&jobs, NAMES_SHOWN)),
         fact("Seen", format!("first on {}, last on {}", date(test.first_seen), date(test.last_seen))),
     ];
     if in_full {
@@ -131,7 +130,7 @@ fn occurrence(found: &Occurrence) -> Entry {
     facts.extend(found.state.map(|state| fact("State", format!("{state} on the default branch"))));
     facts.extend([
         fact("Failed", format!("{} in {}", counted(found.count, "job"), counted(found.runs, "run"))),
-        code("Branches", facts::listed(&branches, NAMES_SHOWN, str::to_owned)),
+        code("Branches", listed(&branches, NAMES_SHOWN)),
         time("First", found.first_seen, &found.first_url),
         time("Last", found.last_seen, &found.last_url),
         code("Id", &found.fingerprint),

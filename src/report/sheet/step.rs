@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::problem::{self, Said};
 use super::text::{block, code, command, html_code, words};
 use super::{Detail, Part, Sheet, details, list};
-use crate::model::{Category, Failure, counted};
+use crate::model::{Category, Failure, counted, listed};
 use crate::report::escape;
 use crate::report::facts;
 use crate::report::outline::FailedStep;
@@ -69,7 +69,7 @@ fn whereabouts(step: &FailedStep) -> String {
     let (first, failure) = (step.first(), step.failure());
     let mut seen = HashSet::new();
     let workflows = first.findings.iter().filter_map(|finding| finding.failure.workflow.as_deref());
-    let workflows = facts::listed(&workflows.filter(|name| seen.insert(*name)).collect::<Vec<_>>(), MAX_NAMES, code);
+    let workflows = listed(workflows.filter(|name| seen.insert(*name)).map(|name| code(name)), MAX_NAMES);
     if failure.run_id.is_some() && failure.job_id.is_none() && !failure.is_check {
         let state = if failure.in_workflow_file { "could not start" } else { "has no failed job" };
         return format!("{workflows} {state} · {}", escape::link("Open the run", failure.url.as_deref()));

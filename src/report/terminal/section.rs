@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::canvas::{BOLD, Canvas, DIM, PLAIN, style_of};
 use super::problem::{self, INDENT, fact, margin};
 use super::room::Room;
-use crate::model::{Basis, Cluster, Failure, Problem, ProblemKind, counted};
+use crate::model::{Basis, Cluster, Failure, Problem, ProblemKind, counted, listed};
 use crate::report::facts;
 use crate::report::outline::{self, Row};
 
@@ -49,7 +49,7 @@ impl Section<'_> {
             steps.extend((!steps.contains(&step)).then_some(step));
         }
         let noun = if steps.len() == 1 { "step" } else { "steps" };
-        let named = format!("{noun} {}", facts::listed(&steps, MAX_STEPS, |step| format!("\"{step}\"")));
+        let named = format!("{noun} {}", listed(steps.iter().map(|step| format!("\"{step}\"")), MAX_STEPS));
         let parts = [
             Some(facts::names(&self.cluster.names, str::to_owned)),
             (!steps.is_empty()).then_some(named),
