@@ -39,6 +39,8 @@ pub fn passages<'s, 'a>(step: &'s RankedStep<'a>, blames_line: bool) -> Vec<Pass
     passages.extend(unreported.failed_tests().into_iter().map(Passage::Lines));
     if let Some((best, cause)) = best.zip(cause) {
         match passages.iter().position(|passage| passage.holds(step, cause)) {
+            // Tests log errors that they outlive.
+            Some(_) if step.lines()[cause].is_transient() => {}
             Some(lead) => passages[..=lead].rotate_right(1),
             None => {
                 let lead = unreported.claim(best, cause);

@@ -31,6 +31,7 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
     // The step's best line is the one that a reader is led to, if the report has it.
     let best = step
         .best()
+        .filter(|&best| !step.lines()[best].is_transient())
         .map(|best| step.lines()[failed_tests::detail(step.lines(), best, step.catalogue).unwrap_or(best)].line.number)
         .filter(|&it| is_first && item.has_line(it));
     let line = outside.map(|line| line.line.number).or(best).unwrap_or(item.line.number);

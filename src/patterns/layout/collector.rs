@@ -48,7 +48,7 @@ struct Open {
     relay: Option<Relay>,
     /// How many lines of other programs have come since its own last one.
     skipped: u32,
-    is_in_stack: bool,
+    has_stack: bool,
 }
 
 /// The kind of a line's prefix and whom it names, which tell apart the programs whose output is interleaved.
@@ -130,14 +130,14 @@ impl<'a> Collector<'a> {
             }
             let text = forms[usize::from(open.block.depth).min(forms.len() - 1)];
             let Entry { end, frame, .. } = layouts.entry(open.id);
-            let is_past_stack = open.is_in_stack && text.first().is_some_and(|first| !first.is_ascii_whitespace());
+            let is_past_stack = open.has_stack && text.first().is_some_and(|first| !first.is_ascii_whitespace());
             if open.room == 0
                 || is_past_stack
                 || end.as_ref().is_some_and(|end| end.is_match(text) || follows_blank && end.is_match(""))
             {
                 return false;
             }
-            open.is_in_stack = frame.as_ref().is_some_and(|frame| frame.is_match(text));
+            open.has_stack |= frame.as_ref().is_some_and(|frame| frame.is_match(text));
             (open.room, open.skipped) = (open.room - 1, 0);
             if text.trim_ascii().is_empty() {
                 return true;
@@ -192,7 +192,7 @@ impl<'a> Collector<'a> {
             last_number: line.position.number,
             relay,
             skipped: 0,
-            is_in_stack: false,
+            has_stack: false,
         };
         if room == 0 { self.keep(open) } else { self.open.push(open) }
     }

@@ -44,7 +44,7 @@ pub struct Entry {
     pub until: Option<Lazy>,
     /// The first line that is no longer part of it.
     pub end: Option<Lazy>,
-    /// A frame of the stack that closes it. The next line that is not indented is no longer part of it.
+    /// A frame of the stack that closes it. After one, the first line that is not indented is no longer part of it.
     pub frame: Option<Lazy>,
     lines: Option<u64>,
     /// The nearest earlier line that matches gives its captures to the entry.
