@@ -47,9 +47,9 @@ pub fn of(text: &str) -> impl Iterator<Item = &str> {
     pieces.map(|piece| piece.trim_start_matches('*').trim_end_matches(['.', '!', '*'])).filter(|it| !it.is_empty())
 }
 
-/// Finds the words in any case. It is the kind that is quickest to build, since most logs are short.
+/// Finds the words in any case. A DFA would take longer to build than most logs take to read.
 pub fn searcher(words: impl IntoIterator<Item = impl AsRef<[u8]>>) -> AhoCorasick {
     let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false);
+    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA)).prefilter(false);
     builder.build(words).expect("a word list is far within the automaton's limits")
 }

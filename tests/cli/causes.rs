@@ -26,6 +26,9 @@ struct Answer {
     tests: Option<Vec<String>>,
     location: Option<String>,
     command: Option<String>,
+    confidence: Option<String>,
+    /// The category and the action of each problem.
+    problems: Option<Vec<String>>,
 }
 
 impl Answer {
@@ -35,7 +38,11 @@ impl Answer {
         let blamed = failure["line"].as_u64().and_then(|line| log.lines().nth(line as usize - 1)).unwrap_or_default();
         let excerpt = failure["excerpt"].as_array().cloned().unwrap_or_default();
         let is_shown = |text: &&String| excerpt.iter().any(|line| line["text"].as_str().unwrap().contains(*text));
+        let outline = |it: &Value| format!("{} {}", it["category"].as_str().unwrap(), it["action"].as_str().unwrap());
+        let problems: Value = report["problems"].as_array().unwrap().iter().map(outline).collect();
         let fields = [
+            (json!(self.problems), &problems),
+            (json!(self.confidence), &cluster["confidence"]),
             (json!(self.passed), &json!(report["verdict"] == "pass")),
             (json!(self.category), &cluster["category"]),
             (json!(self.action), &cluster["action"]),

@@ -135,7 +135,7 @@ impl<'s, 'a> Owners<'s, 'a> {
         }
         let held = (0..lines.len()).filter(|&index| is_held[index] && alarm(&lines[index]) > Alarm::None);
         let forms = held.map(|index| likeness::form(lines[index].message)).collect();
-        let outage = tries.clone().next().zip(tries.last()).map(|(first, last)| first..=last);
+        let outage = tries.clone().min().zip(tries.max()).map(|(first, last)| first..=last);
         Self { step, outage, findings, is_held, forms }
     }
 

@@ -69,7 +69,7 @@ fn whereabouts(step: &FailedStep) -> String {
     let (first, failure) = (step.first(), step.failure());
     let mut seen = HashSet::new();
     let workflows = first.findings.iter().filter_map(|finding| finding.failure.workflow.as_deref());
-    let workflows = listed(workflows.filter(|name| seen.insert(*name)).map(|name| code(name)), MAX_NAMES);
+    let workflows = listed(workflows.filter(|name| seen.insert(*name)).map(code), MAX_NAMES);
     if failure.run_id.is_some() && failure.job_id.is_none() && !failure.is_check {
         let state = if failure.in_workflow_file { "could not start" } else { "has no failed job" };
         return format!("{workflows} {state} · {}", escape::link("Open the run", failure.url.as_deref()));

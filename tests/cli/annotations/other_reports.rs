@@ -105,11 +105,11 @@ fn a_failure_that_its_own_log_announced_says_so() {
         "cp: error writing 'big.bin': No space left on device",
         "##[error]Process completed with exit code 1.",
     ];
-    let report = Sandbox::new().pipe(&["-", "--format", "json"], log(&lines).as_bytes()).json();
-    assert!(
-        report["clusters"][0]["advice"].as_str().unwrap().contains("A warning in this run announced this"),
-        "{report:#}"
-    );
+    for format in ["text", "markdown", "brief", "json"] {
+        let shown =
+            Sandbox::new().env("COLUMNS", "400").pipe(&["-", "--format", format], log(&lines).as_bytes()).stdout;
+        assert!(shown.contains("A warning in this run announced this"), "{shown}");
+    }
 }
 
 #[test]
