@@ -89,7 +89,12 @@ pub fn command_purpose(step: &RankedStep, before: u64) -> Option<Category> {
             && (line.mark == Mark::Command || !line.text.starts_with(char::is_alphanumeric) && is_echo(&line.text))
     });
     let script = step.commands().into_iter().rev().filter(|text| !text.starts_with('#') && !text.starts_with("echo "));
-    echoes.take(MOST_ECHOES).map(|line| line.text.as_str()).chain(script).find_map(of_command)
+    let mut echoes: Vec<&str> = echoes.take(MOST_ECHOES).map(|line| line.text.as_str()).collect();
+    // The shell traces a command only once the one before it has ended.
+    echoes.truncate(
+        echoes.iter().position(|echo| echo.starts_with("+ ") && echo.contains('/')).map_or(MOST_ECHOES, |at| at + 1),
+    );
+    echoes.into_iter().chain(script).find_map(of_command)
 }
 
 /// What the step's name and heading say that it does. The job's name says nothing of any one step.
