@@ -42,6 +42,8 @@ pub struct Finding {
     pub is_leftover: bool,
     /// A command that shows this problem alone.
     pub reproduce: Option<String>,
+    /// A command that fixes it, such as a formatter's. Problems that one run fixes have the same command.
+    pub fix_command: Option<String>,
     pub failure: Failure,
 }
 

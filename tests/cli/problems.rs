@@ -30,6 +30,7 @@ struct Expected {
     says: Vec<String>,
     at: Option<String>,
     reproduce: Option<String>,
+    fix_command: Option<String>,
 }
 
 impl Expected {
@@ -38,6 +39,7 @@ impl Expected {
         problem["test"] == json!(self.test)
             && has("location", &self.at)
             && has("reproduce", &self.reproduce)
+            && has("fix_command", &self.fix_command)
             && self.says.iter().all(|piece| problem["message"].as_str().unwrap().contains(piece))
     }
 }

@@ -132,12 +132,12 @@ impl<'a> Item<'a> {
         self.fields.get("package").map(String::as_str)
     }
 
-    /// The command that shows it alone, to be run in the tool's own folder.
-    pub fn command(&self) -> Option<String> {
+    /// The first of the templates that it can fill, to be run in the tool's own folder.
+    pub fn command(&self, templates: &[String]) -> Option<String> {
         let mut fields = self.fields.clone();
         fields.extend(self.test.clone().map(|name| ("name".to_owned(), name.to_string())));
         fields.retain(|_, value| !value.is_empty());
-        self.layout.reproduce.iter().find_map(|template| template::command(template, &fields))
+        templates.iter().find_map(|template| template::command(template, &fields))
     }
 
     /// Whether a line of the log is part of its report.

@@ -19,6 +19,9 @@ pub struct LayoutSpec {
     pub name: Vec<String>,
     #[serde(default)]
     pub reproduce: Vec<String>,
+    /// Templates for the command that fixes a problem.
+    #[serde(default)]
+    pub fix_command: Vec<String>,
     /// What stands between a test's name and a subtest's, for a runner that reports both as failed.
     pub subtests: Option<String>,
     /// Its tests are whole programs, whose output may hold another runner's report.
