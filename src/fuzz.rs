@@ -30,7 +30,7 @@ pub fn input(name: &str, bytes: &[u8]) {
 pub fn snippet(text: &str) {
     Target::from_url(text);
     Site::with_repo(text);
-    redact::secrets(text);
+    _ = redact::Masked::from(text);
     if let Ok(catalogue) =
         Config::parse(Source { path: String::new(), text: text.to_owned() }).and_then(|it| it.catalogue())
     {

@@ -9,7 +9,11 @@ impl Analyzer<'_> {
     /// Whether some warning announces such a failure, so that it is worth looking for one.
     pub fn may_have_announced(&self, problem: &Problem) -> bool {
         let (failure, Ok(catalogue)) = (&problem.lead().failure, self.catalogue()) else { return false };
-        catalogue.known.iter().flat_map(|known| &known.spec.fails_with).any(|regex| regex.is_match(&failure.message))
+        catalogue
+            .known
+            .iter()
+            .flat_map(|known| &known.spec.fails_with)
+            .any(|regex| regex.is_match(failure.message.as_str()))
     }
 
     /// The title of the warning in `run` that announced the problem.
@@ -18,7 +22,7 @@ impl Analyzer<'_> {
             &Some(problem.lead()).filter(|_| has_warnings(run) && self.may_have_announced(problem))?.failure.message;
         let announces = |item: &Item| {
             let (known, captured) = item.known.as_ref().filter(|_| item.level != Level::Failure)?;
-            known.spec.fails_with.as_ref().filter(|regex| regex.is_match(message))?;
+            known.spec.fails_with.as_ref().filter(|regex| regex.is_match(message.as_str()))?;
             // Every job on an image fails with it, so another job's warning about that image counts.
             let names_image = captured.get("label").is_some_and(|label| as_label(message).contains(label));
             let is_same_job = problem.findings.iter().any(|it| it.failure.job == item.job.name);

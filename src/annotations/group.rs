@@ -11,7 +11,6 @@ use super::{deadline, logged, shape, uses};
 use crate::cluster;
 use crate::model::job_name::sort_key;
 use crate::model::{AnnotationGroup, AnnotationLevel as Level, Coverage, Origin, SourcePlace, WorkflowUse};
-use crate::redact;
 
 const MAX_TITLE_CHARS: usize = 200;
 const MAX_MESSAGE_CHARS: usize = 1000;
@@ -81,7 +80,7 @@ fn with_rule(text: &str, item: &Item) -> String {
 fn jobs(items: &[Item]) -> Vec<String> {
     let mut seen = HashSet::new();
     let once = items.iter().filter(|item| seen.insert(std::ptr::from_ref(item.job)));
-    let mut names: Vec<String> = once.map(|item| masked(&item.job.name)).collect();
+    let mut names: Vec<String> = once.map(|item| item.job.name.to_string()).collect();
     names.sort_by_cached_key(|name| sort_key(name));
     names
 }
@@ -107,7 +106,7 @@ fn places(items: &[Item]) -> Vec<SourcePlace> {
     let place = |same: Vec<&Item>| {
         let shown = same.iter().find(|item| item.origin == Origin::New).unwrap_or(&same[0]);
         SourcePlace {
-            location: masked(&shown.diagnostic.location().unwrap_or_default()),
+            location: shown.diagnostic.location().unwrap_or_default(),
             message: with_rule(shape::first_line(&shown.diagnostic.text), shown),
             origin: origin(same.iter().map(|item| item.origin)),
             changed: shown.changed,
@@ -129,18 +128,13 @@ fn workflow_uses(items: &[Item]) -> Vec<WorkflowUse> {
     uses
 }
 
-/// Messages are masked as they are read, but names and paths are not.
-fn masked(text: &str) -> String {
-    redact::secrets(text).into_owned()
-}
-
 fn distinct<T: Clone + Eq + Hash>(values: impl Iterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::new();
     values.filter(|value| seen.insert(value.clone())).collect()
 }
 
-fn sorted<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let mut texts: Vec<String> = distinct(texts).into_iter().map(|text| masked(text)).collect();
+fn sorted(texts: impl Iterator<Item = impl ToString>) -> Vec<String> {
+    let mut texts: Vec<String> = distinct(texts.map(|text| text.to_string()));
     texts.sort();
     texts
 }

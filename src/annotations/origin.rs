@@ -11,7 +11,7 @@ type Spot<'a> = (&'a str, &'a str, &'a str);
 /// Sets the origin of each of a run's items, and how the pull request touches its place.
 pub fn trace(items: &mut [Item], base_items: &[Item], run: &AnnotatedRun) {
     let change_of =
-        |item: &Item| run.changes.iter().flatten().find(|it| Some(&it.path) == item.diagnostic.path.as_ref());
+        |item: &Item| run.changes.iter().flatten().find(|it| Some(&*it.path) == item.diagnostic.path.as_deref());
     for item in items.iter_mut() {
         let Some(change) = change_of(item) else { continue };
         item.changed = true;
@@ -24,7 +24,7 @@ pub fn trace(items: &mut [Item], base_items: &[Item], run: &AnnotatedRun) {
     for (index, item) in items.iter().enumerate() {
         match &item.diagnostic.path {
             Some(path) => {
-                let old_path = change_of(item).and_then(|change| change.previous_path.as_ref()).unwrap_or(path);
+                let old_path = change_of(item).and_then(|change| change.previous_path.as_deref()).unwrap_or(path);
                 spots.entry((&item.key, &item.identity, old_path)).or_default().push(index);
             }
             None => inherited[index] = on_base.has_placeless(item),

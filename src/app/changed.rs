@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{ChangedFile, Finding, Involvement, Problem, RepoPath, RunInfo, TestId};
+use crate::model::{ChangedFile, Finding, Involvement, Masked, Problem, RepoPath, RunInfo, TestId};
 use crate::patterns::words::TEST_SETUP;
-use crate::redact;
 
 /// Whether any of a run's problems names a file, a test or a host.
 pub fn is_worth_asking(problems: &[Problem], run: &RunInfo) -> bool {
@@ -25,9 +24,7 @@ pub fn mark(problems: &mut [Problem], run: &RunInfo, files: Option<&[ChangedFile
     for file in files.unwrap_or_default() {
         by_name.entry(file.path.rsplit('/').next().unwrap_or_default()).or_default().push(&file.path);
     }
-    let find = |path: &RepoPath| {
-        Some(RepoPath::from(redact::secrets(only_match(path, by_name.get(path.file_name())?)?).into_owned()))
-    };
+    let find = |path: &RepoPath| Some(RepoPath::from(only_match(path, by_name.get(path.file_name())?)?.to_owned()));
     for Problem { findings, changed, involvement, .. } in problems {
         for finding in findings.iter_mut().filter(|it| it.failure.run_id == Some(run.id) && may_be_involved(it)) {
             let at_location = finding.failure.location.as_mut().and_then(|location| {
@@ -52,7 +49,7 @@ fn only_match<'a>(path: &RepoPath, changed: &[&'a str]) -> Option<&'a str> {
 fn involvement_in(finding: &Finding, files: &[ChangedFile]) -> Involvement {
     let place = finding.failure.location.as_ref().map(|location| &location.path);
     let mut paths = files.iter().flat_map(|file| file.previous_path.iter().chain([&file.path]));
-    let is_its_file = |path: &String| {
+    let is_its_file = |path: &Masked| {
         place.is_some_and(|place| place.may_be(path))
             || finding.test.as_ref().is_some_and(|test| may_hold(path, test, place))
     };

@@ -65,7 +65,7 @@ fn count_pull_requests(past: &Past, archive: &Archive, timeline: &Timeline, test
         let listing = past.pull_request_runs(repo, workflow, timeline.since);
         if listing.end == End::Cut {
             let why = past.take_refusal().unwrap_or_else(|| "the hour's quota is nearly spent".to_owned());
-            return Some(Gap { source: repo.clone(), message: format!("Pull requests were not counted: {why}.") });
+            return Some(Gap::new(repo, format!("Pull requests were not counted: {why}.")));
         }
         runs.extend(listing.runs);
     }
@@ -74,5 +74,5 @@ fn count_pull_requests(past: &Past, archive: &Archive, timeline: &Timeline, test
     let jobs: HashSet<&str> = tests.iter().flat_map(|test| &test.jobs).map(|job| job.name.as_str()).collect();
     let unread = history::sync_jobs_like(archive, &runs, &jobs);
     history::count_pull_requests(archive, &runs, tests);
-    past.gap_of(unread, repo).map(|gap| Gap { source: format!("pull requests of {repo}"), ..gap })
+    past.gap_of(unread, repo).map(|gap| Gap::new(format!("pull requests of {repo}"), gap.message))
 }

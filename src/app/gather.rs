@@ -37,7 +37,7 @@ pub fn gather<'a>(inputs: &[PathBuf], context: &'a Context) -> anyhow::Result<Ga
             }
         };
         if let Err(error) = read {
-            let gap = Gap { source: path.display().to_string(), message: format!("{error:#}") };
+            let gap = Gap::new(path.display(), format!("{error:#}"));
             all.runs.push(judged(Run { gaps: vec![gap], ..Run::default() }));
             all.errors.push(error);
         }
@@ -81,7 +81,7 @@ impl<'a> Gathered<'a> {
 
         if let Some(pull) = &found.pull {
             let note = commit::required_note(&found.session, &found.repo, &pull.base_branch, &self.runs[first..]);
-            self.warnings.extend(note.map(|message| Warning { message, ..Warning::default() }));
+            self.warnings.extend(note.map(|message| Warning { message: message.into(), ..Warning::default() }));
         }
         self.sessions.push((found.session, first..self.runs.len()));
         Ok(())

@@ -8,7 +8,6 @@ use super::session::Session;
 use super::{Context, naming, period};
 use crate::history;
 use crate::model::{Occurrences, RunInfo};
-use crate::redact;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -34,7 +33,7 @@ pub fn search(request: &Request, context: &Context) -> anyhow::Result<(Occurrenc
     let unread = past.gap_of(history::sync(&archive, &runs), &repo);
     past.allow(Budget::UNLIMITED);
     let occurrences = Occurrences {
-        query: redact::secrets(&request.query).into_owned(),
+        query: request.query.clone().into(),
         since: period.since,
         runs: runs.len(),
         matches: history::search(&archive, &runs, &request.query),

@@ -157,7 +157,7 @@ pub fn fetch(session: &Session, infos: &[RunInfo]) -> anyhow::Result<Vec<JudgedR
     }
     let or_gap = |(result, info): (Result<Run, _>, &RunInfo)| {
         result.unwrap_or_else(|error| {
-            let gap = Gap { source: info.label(), message: format!("The run's jobs were not read: {error}.") };
+            let gap = Gap::new(info.label(), format!("The run's jobs were not read: {error}."));
             Run { gaps: vec![gap], ..Run::default() }
         })
     };

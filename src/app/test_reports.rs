@@ -6,7 +6,7 @@ use super::session::Session;
 use crate::github::{Artifact, JobCache};
 use crate::input;
 use crate::judge::{self, JudgedRun};
-use crate::log::Evidence;
+use crate::log::{Evidence, mask_job};
 use crate::model::{Gap, Job, Run, RunInfo, TestReport};
 
 /// How many artifacts are downloaded for one job, and for all the runs that are read together.
@@ -77,12 +77,20 @@ fn read(session: &Session, info: &RunInfo, artifacts: &[&Artifact], job: &mut Jo
     for artifact in artifacts {
         let bytes = session.github.artifact(&info.repo, artifact.id).map_err(anyhow::Error::from);
         let found = bytes.and_then(|bytes| input::read_reports(&bytes, session.context.catalogue.sieve()));
-        report.append(found.map_err(|error| Gap {
-            source: job.name.clone(),
-            message: format!("The test reports in the artifact \"{}\" were not read: {error:#}.", artifact.name),
+        report.append(found.map_err(|error| {
+            Gap::new(
+                &job.name,
+                format!("The test reports in the artifact \"{}\" were not read: {error:#}.", artifact.name),
+            )
         })?);
     }
+    // A report may repeat a value that only the log shows to be a secret.
+    let known =
+        (!report.cases.is_empty()).then(|| session.fetcher().secrets_of(info, job)).transpose().map_err(|error| {
+            Gap::new(&job.name, format!("Its test reports are not shown, since its log was not read again: {error}."))
+        })?;
     job.evidence.iter_mut().for_each(|log| log.report = Some(std::mem::take(&mut report)));
+    known.into_iter().for_each(|known| mask_job(job, known));
     if session.has_history() {
         session.store().keep(info, job);
     }

@@ -34,7 +34,7 @@ pub fn trace(session: &Session, triage: &mut Triage, runs: &[JudgedRun], baselin
         let before = github.requests();
         allow(REQUESTS_PER_RUN);
         // Only history has reason to ask whether a push is to a pull request's branch.
-        let is_of_topic = || session.has_history() && past.default_branch(&info.repo) != info.head_branch;
+        let is_of_topic = || session.has_history() && past.default_branch(&info.repo).as_deref() != info.raw_branch();
         if changed::is_worth_asking(&triage.problems, info)
             && (info.event.is_of_pull_request() || info.named_pull().is_some() || is_of_topic())
             && let Some(files) = past.changed_files(info)
@@ -72,7 +72,7 @@ pub fn trace(session: &Session, triage: &mut Triage, runs: &[JudgedRun], baselin
 
 fn origin_gap(past: &Past, repo: &str) -> Option<Gap> {
     let message = format!("Earlier runs were not all read, so an origin may be missing: {}.", past.take_refusal()?);
-    Some(Gap { source: format!("history of {repo}"), message })
+    Some(Gap::new(format!("history of {repo}"), message))
 }
 
 /// Adds what history shows of the runs at the tips of branches, each branch being its own base.

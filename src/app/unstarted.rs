@@ -36,7 +36,7 @@ fn of_merge(session: &Session, info: &RunInfo) -> Run {
         return head;
     }
     // The base's fault reaches the merge unless the pull request changes that file.
-    let mut base = read(session, info, Some(&pull.base_branch));
+    let mut base = read(session, info, Some(pull.base_branch.raw()));
     let changes_it = || {
         let files = session.github.changed_files(&info.repo, pull.number).unwrap_or_default();
         files.iter().any(|file| file.path == info.workflow_path)
@@ -46,7 +46,7 @@ fn of_merge(session: &Session, info: &RunInfo) -> Run {
     }
     let message =
         format!("The run's merge commit was not read. The fault shown is in the file on {}.", pull.base_branch);
-    base.gaps.push(Gap { source: info.workflow_path.clone(), message });
+    base.gaps.push(Gap::new(&info.workflow_path, message));
     base
 }
 

@@ -186,7 +186,7 @@ impl<'a> Watch<'a> {
     fn expects_own_runs(&self) -> bool {
         self.push.as_ref().is_some_and(|(branch, time)| {
             self.found().session.context.clock().age_of(*time) < OWN_RUNS_LIMIT
-                && self.found().runs.iter().all(|run| run.head_branch.as_ref() != Some(branch))
+                && self.found().runs.iter().all(|run| run.raw_branch() != Some(branch))
         })
     }
 
@@ -251,8 +251,9 @@ impl<'a> Watch<'a> {
 /// For a few seconds after a push, GitHub may still give the pull request's earlier head.
 fn lags_behind_push(found: &Found) -> bool {
     found.pull.as_ref().filter(|pull| pull.open).is_some_and(|pull| {
-        checkout::branch()
-            .is_some_and(|branch| branch == pull.head_branch && checkout::has_pushed_over(&branch, &pull.head_sha))
+        checkout::branch().is_some_and(|branch| {
+            branch == pull.head_branch.raw() && checkout::has_pushed_over(&branch, &pull.head_sha)
+        })
     })
 }
 

@@ -15,7 +15,6 @@ use crate::app::Context;
 use crate::app::log::{self, Filter, Request};
 use crate::log::Row;
 use crate::model::Gap;
-use crate::redact;
 use crate::report::{escape, notice};
 
 pub const EXAMPLES: &str = "\
@@ -116,9 +115,7 @@ impl<W: Write> Printer<'_, W> {
             self.open()?;
         }
         if self.format == Format::Json {
-            let masked =
-                |gap: &Gap| json!({ "source": redact::secrets(&gap.source), "message": redact::secrets(&gap.message) });
-            let gaps = escape::json(&gaps.iter().map(masked).collect::<serde_json::Value>().to_string());
+            let gaps = escape::json(&json!(gaps).to_string());
             writeln!(self.out, "{}], \"gaps\": {gaps}}}", if self.place.is_none() { "" } else { "\n" })?;
         }
         self.out.flush()

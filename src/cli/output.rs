@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Write};
 
 use anyhow::Context;
 
-use crate::redact;
+use crate::model::Masked;
 use crate::report::escape;
 
 /// Writes a result.
@@ -29,7 +29,7 @@ pub fn error(error: &anyhow::Error) {
 /// Writes to standard error. The text may quote a stranger's, so it is made inert.
 pub fn note(message: &str) {
     let mut out = io::stderr().lock();
-    for line in redact::secrets(message).lines() {
+    for line in Masked::from(message).lines() {
         // With standard error closed there is nowhere left to complain.
         let _ = writeln!(out, "{}", escape::terminal(line));
     }

@@ -12,6 +12,7 @@ use super::{Exit, output};
 use crate::app::{Connection, Context};
 use crate::clock::Clock;
 use crate::config::Config;
+use crate::model::Masked;
 use crate::patterns::Catalogue;
 use crate::report::Screen;
 
@@ -104,12 +105,12 @@ impl Settings {
     }
 
     /// The options that give another command in the same environment the same connection.
-    pub fn connection_options(&self) -> Vec<String> {
+    pub fn connection_options(&self) -> Vec<Masked> {
         let api_url = self.flags.api_url.clone().filter(|url| env::var("GITHUB_API_URL").as_ref() != Ok(url));
         let db = self.flags.db.as_ref().map(|path| path.display().to_string());
         let valued = [("--api-url", api_url), ("--db", db)].into_iter();
         let valued = valued.filter_map(|(flag, value)| Some(format!("{flag}={}", value?)));
-        valued.chain(self.flags.no_history.then(|| "--no-history".to_owned())).collect()
+        valued.chain(self.flags.no_history.then(|| "--no-history".to_owned())).map(Masked::from).collect()
     }
 
     /// For a command that acts, so that it stops before it has changed anything.

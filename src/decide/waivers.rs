@@ -8,7 +8,6 @@ use crate::config;
 use crate::judge::JudgedRun;
 use crate::judge::identity::likeness::{self, MESSAGE_CHARS};
 use crate::model::*;
-use crate::redact;
 
 #[derive(Clone, Copy, Default)]
 pub struct Waivers<'a> {
@@ -110,5 +109,5 @@ fn skipped_steps(failure: &Failure, runs: &[JudgedRun]) -> impl Iterator<Item = 
     let job = runs.iter().flat_map(|run| &run.jobs).find(|job| failure.is_of(job));
     let later = job.into_iter().flat_map(|job| &job.steps).skip_while(|step| !step.conclusion.is_red());
     let skipped = later.filter(|step| step.conclusion == Conclusion::Skipped && !step.name.starts_with("Post "));
-    skipped.map(|step| redact::secrets(&step.name).into_owned())
+    skipped.map(|step| step.name.to_string())
 }

@@ -10,8 +10,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Client, Error, GitHub, Result, Route, wire};
-use crate::model::{AnnotatedJob, Annotation, Conclusion, Coverage, Job};
-use crate::redact;
+use crate::model::{AnnotatedJob, Annotation, Conclusion, Coverage, Job, Masked};
 
 const LISTS_AT_ONCE: usize = 8;
 /// A check's summary can be a whole report. Its opening says why it failed.
@@ -19,7 +18,7 @@ const SUMMARY_LINES: usize = 10;
 
 /// A check run or commit status that is no job of Actions.
 pub struct Check {
-    pub app: String,
+    pub app: Masked,
     /// Its title and summary are the job's first annotation.
     pub job: Job,
     pub has_annotations: bool,
@@ -33,7 +32,7 @@ struct CheckPage {
 #[derive(Deserialize)]
 pub(super) struct CheckRun {
     id: u64,
-    name: Option<String>,
+    name: Option<Masked>,
     status: Option<String>,
     conclusion: Option<String>,
     html_url: Option<String>,
@@ -64,7 +63,7 @@ struct StatusPage {
 #[derive(Deserialize)]
 struct Status {
     id: Option<u64>,
-    context: Option<String>,
+    context: Option<Masked>,
     state: Option<String>,
     description: Option<String>,
     target_url: Option<String>,
@@ -90,7 +89,7 @@ impl CheckRun {
         let conclusion = wire::conclusion(self.status, self.conclusion);
         AnnotatedJob {
             id: Some(self.id),
-            name: redact::secrets(&self.name.unwrap_or_default()).into_owned(),
+            name: self.name.unwrap_or_default(),
             conclusion: if conclusion.is_red() { Conclusion::Failure } else { conclusion },
             stated_count,
             coverage: if stated_count == 0 { Coverage::Whole } else { Coverage::Unread },
@@ -105,7 +104,7 @@ impl CheckRun {
         let conclusion = wire::conclusion(self.status, self.conclusion);
         let job = as_job(self.name, conclusion, [output.title, output.summary], url.or(self.html_url));
         Check {
-            app: redact::secrets(app.name.or(app.slug).as_deref().unwrap_or("Checks")).into_owned(),
+            app: app.name.or(app.slug).as_deref().unwrap_or("Checks").into(),
             job: Job { id: Some(self.id), ..job },
             has_annotations: output.annotations_count != Some(0),
         }
@@ -120,17 +119,17 @@ impl Status {
             _ => Conclusion::Failure,
         };
         let job = as_job(self.context, conclusion, [self.description, None], self.target_url);
-        Check { app: "Commit statuses".to_owned(), job: Job { id: self.id, ..job }, has_annotations: false }
+        Check { app: "Commit statuses".into(), job: Job { id: self.id, ..job }, has_annotations: false }
     }
 }
 
-fn as_job(name: Option<String>, conclusion: Conclusion, words: [Option<String>; 2], url: Option<String>) -> Job {
-    let words = redact::secrets(&words.into_iter().flatten().collect::<Vec<_>>().join("\n")).into_owned();
+fn as_job(name: Option<Masked>, conclusion: Conclusion, words: [Option<String>; 2], url: Option<String>) -> Job {
+    let words = Masked::from(words.into_iter().flatten().collect::<Vec<_>>().join("\n"));
     let lines: Vec<&str> = words.lines().filter(|line| !line.trim().is_empty()).take(SUMMARY_LINES).collect();
     let stated = Annotation { is_error: true, message: lines.join("\n"), ..Annotation::default() };
-    let url = url.and_then(|url| Url::parse(&redact::secrets(&url)).ok());
+    let url = url.and_then(|url| Url::parse(&Masked::from(url)).ok());
     Job {
-        name: redact::secrets(name.as_deref().unwrap_or("check")).into_owned(),
+        name: name.unwrap_or_else(|| "check".into()),
         conclusion,
         annotations: Vec::from_iter((conclusion.is_red() && !lines.is_empty()).then_some(stated)),
         is_check: true,

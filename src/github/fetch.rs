@@ -79,6 +79,24 @@ impl<'a> Fetcher<'a> {
         self.wait_for(self.read_jobs(run, jobs.into_iter().collect()))
     }
 
+    /// The values that were masked in a job's log. If the job came from the store, the log is read again for them.
+    pub fn secrets_of(&self, run: &RunInfo, job: &Job) -> Result<Known> {
+        let of_log = async |job: &Job| {
+            let id = job.id.unwrap_or_default();
+            let held = self.github.secrets.borrow().get(&(run.repo.clone(), id)).map(Known::values_alone);
+            if let Some(known) = held { Ok(known) } else { Ok(self.log(run, id).await?.1) }
+        };
+        self.wait_for(async {
+            match of_log(job).await {
+                Err(error @ Error::NotFound { .. }) if job.carried_over => {
+                    let reading = Reading { run, every_attempt: OnceCell::new() };
+                    of_log(self.original(&reading, job).await.ok_or(error)?).await
+                }
+                known => known,
+            }
+        })
+    }
+
     pub(super) fn wait_for<T>(&self, work: impl Future<Output = T>) -> T {
         let result = self.github.runtime.block_on(work);
         self.client().progress.clear();
@@ -209,8 +227,12 @@ impl<'a> Fetcher<'a> {
             Ok(scanner.finish_with_secrets())
         };
         let log = self.client().download(&Route::repo(&run.repo, format!("actions/jobs/{job_id}/logs")), scan).await;
-        if let Err(error @ Error::NoToken { .. }) = &log {
-            self.no_token.replace(Some(error.clone()));
+        match &log {
+            Ok((_, known)) => {
+                _ = self.github.secrets.borrow_mut().insert((run.repo.clone(), job_id), known.values_alone())
+            }
+            Err(error @ Error::NoToken { .. }) => _ = self.no_token.replace(Some(error.clone())),
+            Err(_) => {}
         }
         log
     }

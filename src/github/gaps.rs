@@ -18,12 +18,12 @@ impl Loss {
     pub fn of(job: &Job, log: Option<&Error>, annotations: Option<&Error>) -> Vec<Self> {
         let log = log.filter(|error| !(never_started(job) && matches!(error, Error::NotFound { .. })));
         let messages = log.map(log_message).into_iter().chain(annotations.map(annotations_message));
-        messages.map(|message| Self { job: job.name.clone(), message }).collect()
+        messages.map(|message| Self { job: job.name.to_string(), message }).collect()
     }
 
     pub fn to_save_quota(job: &Job) -> Self {
         let message = "Not read, as the token's hourly quota of requests is nearly spent. Try again in an hour.";
-        Self { job: job.name.clone(), message: message.to_owned() }
+        Self { job: job.name.to_string(), message: message.to_owned() }
     }
 
     /// A job is kept without its log only when GitHub had none.
@@ -79,7 +79,7 @@ pub fn summarise(run: &RunInfo, losses: impl Iterator<Item = Loss>) -> Vec<Gap> 
         if sources.len() > MAX_NAMED {
             sources = vec![format!("{} jobs of {}", sources.len(), run.label())];
         }
-        gaps.extend(sources.into_iter().map(|source| Gap { source, message: message.clone() }));
+        gaps.extend(sources.into_iter().map(|source| Gap::new(source, &message)));
     }
     gaps
 }

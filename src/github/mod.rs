@@ -33,6 +33,7 @@ use tokio::runtime::{Builder, Runtime};
 use url::Url;
 
 use crate::clock::Clock;
+use crate::redact::{Known, Masked};
 pub use artifacts::Artifact;
 pub use checks::Check;
 use client::Client;
@@ -65,7 +66,9 @@ pub struct GitHub {
     client: Client,
     runtime: Runtime,
     /// By repository, then by workflow id.
-    workflow_names: RefCell<HashMap<String, HashMap<u64, String>>>,
+    workflow_names: RefCell<HashMap<String, HashMap<u64, Masked>>>,
+    /// The values that were masked in each log that was read, by repository and job. They are never stored.
+    secrets: RefCell<HashMap<(String, u64), Known>>,
 }
 
 impl GitHub {
@@ -77,7 +80,8 @@ impl GitHub {
     /// `notify` is told of long waits. Nothing is sent yet.
     pub fn new(access: Access, clock: Clock, oversight: Oversight, notify: fn(&str)) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build().map_err(|error| Error::setup(&error))?;
-        Ok(Self { client: Client::new(access, clock, oversight, notify)?, runtime, workflow_names: RefCell::default() })
+        let (workflow_names, secrets) = Default::default();
+        Ok(Self { client: Client::new(access, clock, oversight, notify)?, runtime, workflow_names, secrets })
     }
 
     pub fn clock(&self) -> &Clock {

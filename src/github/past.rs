@@ -9,7 +9,6 @@ use serde::Deserialize;
 
 use super::{Error, Fetcher, GitHub, Result, Route, wire};
 use crate::model::{Commit, Comparison, Conclusion, Gap, Job, ListedJob, RunInfo};
-use crate::redact;
 
 const LISTS_AT_ONCE: usize = 8;
 const COMMITS_ASKED: usize = 10;
@@ -47,7 +46,7 @@ impl From<WireCommit> for Commit {
     fn from(WireCommit { sha, commit, author: account }: WireCommit) -> Self {
         let (message, author) = commit.map(|commit| (commit.message, commit.author)).unwrap_or_default();
         let author = account.and_then(|account| account.login).or_else(|| author?.name);
-        let first_line = |text: String| redact::secrets(text.lines().next().unwrap_or_default()).into_owned();
+        let first_line = |text: String| text.lines().next().unwrap_or_default().into();
         Self { sha, title: message.map(first_line).unwrap_or_default(), author: author.map(first_line) }
     }
 }

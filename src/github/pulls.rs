@@ -6,8 +6,7 @@ use serde::Deserialize;
 
 use super::transport::Response;
 use super::{GitHub, Result, Route, wire};
-use crate::model::{ChangedFile, RunInfo};
-use crate::redact;
+use crate::model::{ChangedFile, Masked, RefName, RunInfo};
 
 /// A checkout comes early in a log.
 const SEARCHED_BYTES: usize = 256 << 10;
@@ -16,12 +15,12 @@ const SEARCHED_BYTES: usize = 256 << 10;
 pub struct Pull {
     pub number: u64,
     pub open: bool,
-    pub title: String,
+    pub title: Masked,
     pub head_sha: String,
-    pub head_branch: String,
+    pub head_branch: RefName,
     /// `None` for a deleted fork.
     pub head_repo: Option<String>,
-    pub base_branch: String,
+    pub base_branch: RefName,
     pub opened_at: Option<Timestamp>,
 }
 
@@ -41,7 +40,7 @@ impl Pull {
 struct WirePull {
     number: u64,
     state: Option<String>,
-    title: Option<String>,
+    title: Option<Masked>,
     created_at: Option<String>,
     head: Side,
     base: Side,
@@ -50,7 +49,7 @@ struct WirePull {
 #[derive(Deserialize)]
 struct Side {
     #[serde(rename = "ref")]
-    branch: String,
+    branch: RefName,
     sha: String,
     repo: Option<wire::Repository>,
 }
@@ -60,7 +59,7 @@ impl From<WirePull> for Pull {
         Self {
             number: pull.number,
             open: pull.state.as_deref() != Some("closed"),
-            title: redact::secrets(&pull.title.unwrap_or_default()).into_owned(),
+            title: pull.title.unwrap_or_default(),
             head_sha: pull.head.sha,
             head_branch: pull.head.branch,
             head_repo: pull.head.repo.and_then(|repo| repo.full_name),
@@ -87,7 +86,7 @@ impl GitHub {
         if let Some(number) = run.named_pull() {
             return Ok(vec![self.pull(&run.repo, number)?]);
         }
-        let Some(branch) = &run.head_branch else { return Ok(Vec::new()) };
+        let Some(branch) = run.raw_branch() else { return Ok(Vec::new()) };
         let head_repo = run.head_repo.as_deref().unwrap_or(&run.repo);
         let mut pulls = self.pulls_from(&run.repo, head_repo, branch, "all")?;
         pulls.retain(|pull| pull.may_have_started(run));
@@ -98,7 +97,7 @@ impl GitHub {
     /// The open pull requests from a branch of `head_repo`.
     pub fn open_pulls(&self, repo: &str, head_repo: &str, branch: &str) -> Result<Vec<Pull>> {
         let mut pulls = self.pulls_from(repo, head_repo, branch, "open")?;
-        pulls.retain(|pull| pull.open && pull.head_branch == branch);
+        pulls.retain(|pull| pull.open && pull.head_branch.raw() == branch);
         Ok(pulls)
     }
 

@@ -4,8 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
 use crate::log::mask_annotations;
-use crate::model::{self, AnnotationLevel, Conclusion, Event, RunInfo};
-use crate::redact::{self, Known};
+use crate::model::{self, AnnotationLevel, Conclusion, Event, Masked, RefName, RunInfo};
+use crate::redact::Known;
 
 #[derive(Deserialize)]
 pub struct RunPage {
@@ -16,10 +16,10 @@ pub struct RunPage {
 #[derive(Deserialize)]
 pub struct Run {
     id: u64,
-    name: Option<String>,
+    name: Option<Masked>,
     path: Option<String>,
     event: Option<Event>,
-    display_title: Option<String>,
+    display_title: Option<Masked>,
     check_suite_id: Option<u64>,
     status: Option<String>,
     conclusion: Option<String>,
@@ -27,7 +27,7 @@ pub struct Run {
     run_attempt: Option<u32>,
     workflow_id: Option<u64>,
     head_sha: Option<String>,
-    head_branch: Option<String>,
+    head_branch: Option<RefName>,
     repository: Option<Repository>,
     head_repository: Option<Repository>,
     created_at: Option<String>,
@@ -57,10 +57,10 @@ impl Run {
             attempt: self.run_attempt.unwrap_or(1),
             number: self.run_number.unwrap_or_default(),
             workflow_id: self.workflow_id.unwrap_or_default(),
-            workflow_name: redact::secrets(self.name.as_ref().filter(|name| !name.is_empty()).unwrap_or(&path)).into(),
+            workflow_name: self.name.filter(|name| !name.is_empty()).unwrap_or_else(|| path.as_str().into()),
             workflow_path: path,
             event: self.event.unwrap_or_default(),
-            title: redact::secrets(&self.display_title.unwrap_or_default()).into(),
+            title: self.display_title.unwrap_or_default(),
             check_suite_id: self.check_suite_id,
             head_sha: self.head_sha.unwrap_or_default(),
             head_branch: self.head_branch,
@@ -89,11 +89,11 @@ pub struct Job {
     pub id: u64,
     pub run_id: Option<u64>,
     pub run_attempt: Option<u32>,
-    name: Option<String>,
+    name: Option<Masked>,
     status: Option<String>,
     conclusion: Option<String>,
     steps: Option<Vec<Step>>,
-    labels: Option<Vec<String>>,
+    labels: Option<Vec<Masked>>,
     html_url: Option<String>,
     started_at: Option<String>,
     completed_at: Option<String>,
@@ -102,7 +102,7 @@ pub struct Job {
 #[derive(Deserialize)]
 struct Step {
     number: Option<u32>,
-    name: Option<String>,
+    name: Option<Masked>,
     status: Option<String>,
     conclusion: Option<String>,
     started_at: Option<String>,
@@ -118,10 +118,10 @@ impl Job {
         let ended = if has_no_result && run.conclusion.is_red() { Some("failure".to_owned()) } else { self.conclusion };
         model::Job {
             id: Some(self.id),
-            name: self.name.map_or_else(|| format!("job {}", self.id), |name| redact::secrets(&name).into()),
+            name: self.name.unwrap_or_else(|| format!("job {}", self.id).into()),
             conclusion: conclusion(self.status, ended),
             steps: self.steps.into_iter().flatten().map(Step::into_result).collect(),
-            labels: self.labels.iter().flatten().map(|label| redact::secrets(label).into()).collect(),
+            labels: self.labels.unwrap_or_default(),
             url: self.html_url.or_else(|| Some(format!("{}/job/{}", run.url.as_ref()?, self.id))),
             started_at,
             completed_at: time(self.completed_at),
@@ -135,7 +135,7 @@ impl Step {
     fn into_result(self) -> model::StepResult {
         model::StepResult {
             number: self.number,
-            name: redact::secrets(&self.name.unwrap_or_default()).into_owned(),
+            name: self.name.unwrap_or_default(),
             conclusion: conclusion(self.status, self.conclusion),
             started_at: time(self.started_at),
             completed_at: time(self.completed_at),

@@ -26,7 +26,7 @@ impl Client {
     async fn workflow_file(&self, run: &RunInfo, reference: Option<&str>) -> (Option<WorkflowFile>, Vec<Gap>) {
         let Some((repo, path, reference)) = place_of(run, reference) else {
             let message = "GitHub does not name this run's workflow file. The run's page shows the error.".to_owned();
-            return (None, vec![Gap { source: run.label(), message }]);
+            return (None, vec![Gap::new(run.label(), message)]);
         };
         let text = match self.file(repo, path, reference).await {
             Ok(text) => text,
@@ -68,7 +68,7 @@ impl Client {
 /// The repository, path and ref of a run's workflow. One that a ruleset requires is `owner/repo/path@ref`.
 fn place_of<'a>(run: &'a RunInfo, own: Option<&'a str>) -> Option<(&'a str, &'a str, Option<&'a str>)> {
     // A file that did not parse gives the run its path for a name.
-    let stated = [&run.workflow_path, &run.workflow_name].into_iter().find(|text| text.contains(FOLDER))?;
+    let stated = [&*run.workflow_path, &*run.workflow_name].into_iter().find(|text| text.contains(FOLDER))?;
     let (place, reference) = stated.split_once('@').unwrap_or((stated, &run.head_sha));
     match place.split_at(place.find(FOLDER)?) {
         ("", path) => Some((&run.repo, path, own)),
@@ -83,5 +83,5 @@ fn unread(source: &str, error: &Error) -> Gap {
         }
         other => format!("The workflow file was not read: {other}."),
     };
-    Gap { source: source.to_owned(), message }
+    Gap::new(source, message)
 }

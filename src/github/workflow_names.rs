@@ -7,8 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{GitHub, Route};
-use crate::model::RunInfo;
-use crate::redact;
+use crate::model::{Masked, RunInfo};
 
 #[derive(Deserialize)]
 struct WorkflowPage {
@@ -18,7 +17,7 @@ struct WorkflowPage {
 #[derive(Deserialize)]
 struct Workflow {
     id: u64,
-    name: Option<String>,
+    name: Option<Masked>,
 }
 
 impl GitHub {
@@ -33,10 +32,10 @@ impl GitHub {
         }
     }
 
-    fn list_workflows(&self, repo: &str) -> HashMap<u64, String> {
+    fn list_workflows(&self, repo: &str) -> HashMap<u64, Masked> {
         let mut names = HashMap::new();
         let take = |page: WorkflowPage| {
-            let named = |Workflow { id, name }| Some((id, redact::secrets(&name?).into_owned()));
+            let named = |Workflow { id, name }| Some((id, name?));
             names.extend(page.workflows.into_iter().filter_map(named));
             ControlFlow::Continue(())
         };
@@ -48,5 +47,5 @@ impl GitHub {
 /// `run-name` sets the name and the title alike. A name that is the file's own is not worth a request.
 fn may_have_run_name(run: &RunInfo) -> bool {
     let stem = Path::new(&run.workflow_path).file_stem().unwrap_or_default();
-    run.workflow_name == run.title && !stem.eq_ignore_ascii_case(&run.workflow_name)
+    run.workflow_name == run.title && !stem.eq_ignore_ascii_case(&*run.workflow_name)
 }

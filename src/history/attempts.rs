@@ -55,7 +55,7 @@ impl Attempts {
 
     pub fn has_passed(&self, name: &str) -> bool {
         let passed = self.jobs.iter().filter(|listed| listed.job.conclusion == Conclusion::Success);
-        self.passed.get_or_init(|| passed.map(|listed| listed.job.name.clone()).collect()).contains(name)
+        self.passed.get_or_init(|| passed.map(|listed| listed.job.name.to_string()).collect()).contains(name)
     }
 
     fn original<'a>(&'a self, copy: &'a ListedJob) -> &'a ListedJob {
@@ -77,7 +77,7 @@ mod tests {
 
     fn listed(id: u64, attempt: u32, name: &str, start: i64) -> ListedJob {
         let started_at = Timestamp::from_second(start).ok();
-        ListedJob { attempt, job: Job { id: Some(id), name: name.to_owned(), started_at, ..Job::default() } }
+        ListedJob { attempt, job: Job { id: Some(id), name: name.into(), started_at, ..Job::default() } }
     }
 
     #[test]

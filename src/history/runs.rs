@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
-use crate::model::{Bearing, Conclusion, RunInfo};
+use crate::model::{Bearing, Conclusion, RefName, RunInfo};
 
 /// Sorts runs and drops repeats. Of a run that is listed twice, the first stays.
 pub fn newest_first(runs: &mut Vec<RunInfo>) {
@@ -41,11 +41,11 @@ pub fn is_branch_run(run: &RunInfo) -> bool {
 }
 
 pub fn is_run_of_branch(run: &RunInfo, branch: &str) -> bool {
-    is_branch_run(run) && run.head_branch.as_deref() == Some(branch)
+    is_branch_run(run) && run.raw_branch() == Some(branch)
 }
 
 /// What the runs of one branch have in common. A fork's branch may have the same name as ours.
-pub fn head(run: &RunInfo) -> (&Option<String>, &Option<String>) {
+pub fn head(run: &RunInfo) -> (&Option<String>, &Option<RefName>) {
     (&run.head_repo, &run.head_branch)
 }
 

@@ -9,7 +9,6 @@ use super::sightings::{self, Sighting};
 use super::summary::ProblemSummary;
 use super::{Archive, test_history};
 use crate::model::{Occurrence, RunInfo, TestState};
-use crate::redact;
 
 /// Anything shorter could be part of a message as well as the start of a fingerprint.
 const SHORTEST_FINGERPRINT: usize = 4;
@@ -61,9 +60,9 @@ fn occurrence(problem: &ProblemSummary, jobs: &[&Sighting]) -> Option<Occurrence
 }
 
 fn branch_name(run: &RunInfo) -> Option<String> {
-    let branch = redact::secrets(run.head_branch.as_deref()?);
+    let branch = run.head_branch.as_ref()?;
     let owner = run.head_repo.as_deref().and_then(|repo| repo.split('/').next()).unwrap_or("fork");
-    Some(if is_from_fork(run) { format!("{owner}:{branch}") } else { branch.into_owned() })
+    Some(if is_from_fork(run) { format!("{owner}:{branch}") } else { branch.to_string() })
 }
 
 fn add_states(archive: &Archive, runs: &[&RunInfo], found: &mut [Occurrence]) {

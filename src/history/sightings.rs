@@ -8,13 +8,12 @@ use jiff::Timestamp;
 use super::attempts::seconds;
 use super::summary::JobSummary;
 use super::{Archive, reruns, sync};
-use crate::model::{Conclusion, Job, RunInfo};
-use crate::redact;
+use crate::model::{Conclusion, Job, Masked, RunInfo};
 
 /// A job that failed for a reason of its own, or one that passed and whose log was read.
 pub struct Sighting<'a> {
     pub run: &'a RunInfo,
-    pub job: String,
+    pub job: Masked,
     pub job_id: Option<u64>,
     pub url: Option<String>,
     pub time: Timestamp,
@@ -27,10 +26,6 @@ pub struct Sighting<'a> {
 impl Sighting<'_> {
     pub fn has_failed(&self) -> bool {
         !self.summary.problems.is_empty()
-    }
-
-    pub fn job_shown(&self) -> String {
-        redact::secrets(&self.job).into_owned()
     }
 }
 

@@ -54,7 +54,7 @@ impl JobSummary {
     pub fn of(job: &Job, context: Context) -> Self {
         let judged = judge::job(job, context);
         let own = judged.findings.iter().filter(|finding| !finding.basis.is_knock_on());
-        let recovered = |warning: Warning| Some((warning.test?.to_string(), warning.message));
+        let recovered = |warning: Warning| Some((warning.test?.to_string(), warning.message.into()));
         Self {
             problems: own.map(|finding| Rc::new(ProblemSummary::of(finding))).collect(),
             is_partial: judged.findings.first().is_some_and(|it| it.failure.completeness.unlisted() > 0),
@@ -99,9 +99,9 @@ impl ProblemSummary {
         Self {
             fingerprint: finding.fingerprint.to_string(),
             title: finding.title.clone(),
-            message: finding.failure.message.clone(),
+            message: finding.failure.message.to_string(),
             test: finding.test.as_ref().map(ToString::to_string),
-            step: finding.failure.step.clone(),
+            step: finding.failure.step.clone().map(String::from),
             source_line: finding.failure.location.as_ref().and_then(|place| place.line),
             category: finding.category,
             is_stated: finding.basis == Basis::Cause,

@@ -87,7 +87,7 @@ impl<F: Files> Reader<'_, F> {
     }
 
     fn gap(&self, file: usize, error: &anyhow::Error) -> Gap {
-        Gap { source: self.files.label(file), message: format!("Not read: {error:#}.") }
+        Gap::new(self.files.label(file), format!("Not read: {error:#}."))
     }
 
     fn job(&self, log: usize, steps: &[usize]) -> anyhow::Result<Run> {
@@ -131,7 +131,7 @@ impl<F: Files> Reader<'_, F> {
             }
         }
         let evidence = scanner.finish();
-        job.name = evidence.job_name.clone().filter(|_| folder.is_empty()).unwrap_or_else(|| folder.to_owned());
+        job.name = evidence.job_name.clone().filter(|_| folder.is_empty()).unwrap_or_else(|| folder.into());
         job.file = job.parts.first().map(|part| part.file.clone());
         job.evidence = Some(evidence);
         Run { jobs: vec![job], ..run }
@@ -140,7 +140,7 @@ impl<F: Files> Reader<'_, F> {
     fn job_that_never_ran(&self, folder: &str, file: usize) -> anyhow::Result<Run> {
         let system = self.files.read(file, |source| Text::open(source)?.whole())?;
         ensure!(system.contains("Result: false"), "the job has no log, so it may never have got a runner");
-        let job = Job { name: folder.to_owned(), conclusion: Conclusion::Skipped, ..Job::default() };
+        let job = Job { name: folder.into(), conclusion: Conclusion::Skipped, ..Job::default() };
         Ok(Run { jobs: vec![job], ..Run::default() })
     }
 }

@@ -36,7 +36,7 @@ pub fn list(root: &Path) -> anyhow::Result<(Folder, Vec<Gap>)> {
     let is_wanted = |name: &str| if only_yaml { layout::is_yaml(name) } else { !is_unrelated(name) };
     for (count, entry) in walk.filter_entry(|entry| is_wanted(&entry.file_name().to_string_lossy())).enumerate() {
         limits::check_entries(count + 1)?;
-        let gap = |path: &Path, message| Gap { source: path.display().to_string(), message };
+        let gap = |path: &Path, message| Gap::new(path.display(), message);
         match entry {
             Ok(entry) if entry.file_type().is_dir() && entry.depth() == limits::FOLDER_DEPTH => {
                 gaps.push(gap(

@@ -8,7 +8,7 @@ use anyhow::ensure;
 use super::limits::JOBS_IN_ONE_LOG;
 use crate::log::{Scanner, Sieve, Splitter, visible_text};
 use crate::model::{Gap, Job, Run};
-use crate::redact;
+use crate::redact::Masked;
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 /// How far down the first row may be, below a title or a shell's prompt.
@@ -137,7 +137,7 @@ impl<'a> OneJob<'a> {
         let line = with_plain_names(line);
         let row = self.form.row(&line, &self.current, |name| self.known.contains_key(name));
         if let Some(row) = row.as_ref().filter(|row| row.job != self.current) {
-            let is_wanted = || redact::secrets(&String::from_utf8_lossy(row.job.trim_ascii())) == self.wanted;
+            let is_wanted = || Masked::from(&*String::from_utf8_lossy(row.job.trim_ascii())).as_str() == self.wanted;
             self.current = row.job.to_vec();
             self.known.entry(row.job.to_vec()).or_insert_with(is_wanted);
         }
@@ -203,7 +203,7 @@ impl Rows<'_> {
             None if line.starts_with(b"log not found: ") && self.run.gaps.len() < JOBS_IN_ONE_LOG => {
                 let said = String::from_utf8_lossy(line.trim_ascii());
                 let message = format!("`gh` stopped early ({said}), so jobs are missing. Give the run's URL instead.");
-                self.run.gaps.push(Gap { source: self.file.to_owned(), message });
+                self.run.gaps.push(Gap::new(self.file, message));
             }
             None => {
                 if let Some(job) = self.open.back_mut() {
@@ -246,7 +246,7 @@ impl Rows<'_> {
 
     fn close(&mut self, index: usize) {
         self.run.jobs.extend(self.open.remove(index).map(|job| Job {
-            name: String::from_utf8_lossy(job.name.trim_ascii()).into_owned(),
+            name: String::from_utf8_lossy(job.name.trim_ascii()).into_owned().into(),
             file: Some(self.file.to_owned()),
             evidence: Some(job.scanner.finish()),
             ..Job::default()

@@ -12,7 +12,7 @@ use super::text::{self, Text};
 use super::{STANDARD_INPUT, folder, gh_log, limits, zip_file};
 use crate::log::{Row, RowSink, Sieve, Splitter, Transcript, WithoutKnown};
 use crate::model::{Gap, Job, Run, StepResult};
-use crate::redact::{self, Known};
+use crate::redact::Known;
 
 /// Holds the timestamp that a step's file starts with.
 const OPENING_BYTES: u64 = 128;
@@ -35,7 +35,7 @@ impl<'a> Logs<'a> {
         }
         let read = || {
             let mut file = if name == STANDARD_INPUT { spool(io::stdin().lock()) } else { spool(File::open(path)?) }?;
-            let run = super::with_masked_names(super::read_stream(&mut file, &name, sieve)?);
+            let run = super::read_stream(&mut file, &name, sieve)?;
             anyhow::Ok(Self { path, file: Some(file), run })
         };
         read().with_context(|| format!("cannot read {}", if name == STANDARD_INPUT { "standard input" } else { &name }))
@@ -103,7 +103,7 @@ fn listed_steps(files: &impl Files, log: usize) -> Vec<StepResult> {
     let listed = |file: usize| {
         let opening = files.read(file, |source| Text::open(source.take(OPENING_BYTES))?.whole()).ok()?;
         let started_at = Some(opening.split_whitespace().next()?.parse().ok()?);
-        let name = redact::secrets(layout::job_name(&files.paths()[file])).into_owned();
+        let name = layout::job_name(&files.paths()[file]).into();
         Some(StepResult { name, started_at, ..StepResult::default() })
     };
     steps.into_iter().flatten().filter_map(listed).collect()

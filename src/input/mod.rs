@@ -21,7 +21,6 @@ use anyhow::{Context, ensure};
 
 use crate::log::Sieve;
 use crate::model::{Run, TestReport};
-use crate::redact;
 pub use logs::Logs;
 pub use page::PAGE_SHOWS_NO_RESULT;
 
@@ -35,19 +34,12 @@ pub fn read(path: &Path, sieve: &Sieve) -> anyhow::Result<Vec<Run>> {
     } else {
         read_path(path, &name, sieve).with_context(|| format!("cannot read {name}"))
     };
-    Ok(vec![with_masked_names(run?)])
+    Ok(vec![run?])
 }
 
 /// The files that `read` may open for this input, but for the workflows beside a workflow.
 pub fn files_of(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     Ok(if path.is_dir() { folder::list(path)?.0.into_files() } else { vec![path.to_owned()] })
-}
-
-fn with_masked_names(mut run: Run) -> Run {
-    for name in run.jobs.iter_mut().map(|job| &mut job.name).chain(&mut run.workflow) {
-        *name = redact::secrets(name).into_owned();
-    }
-    run
 }
 
 /// The JUnit reports in an artifact, which is a zip or a single file. Whatever else it holds is passed over.

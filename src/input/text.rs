@@ -63,9 +63,8 @@ pub fn read(source: impl Read, file: &str, sieve: &Sieve) -> anyhow::Result<Run>
     let mut run = text.into_job(file, sieve)?;
     for job in &mut run.jobs {
         let stated = job.evidence.as_ref().and_then(|evidence| evidence.job_name.clone());
-        job.name = stated.unwrap_or_else(|| {
-            if file == STANDARD_INPUT { "standard input" } else { layout::job_name(file) }.to_owned()
-        });
+        job.name = stated
+            .unwrap_or_else(|| if file == STANDARD_INPUT { "standard input" } else { layout::job_name(file) }.into());
     }
     Ok(run)
 }
@@ -80,7 +79,7 @@ pub fn read_report(source: impl Read, file: &str) -> anyhow::Result<Run> {
 }
 
 pub fn cut_short(file: &str, error: &io::Error) -> Gap {
-    Gap { source: file.to_owned(), message: format!("It is truncated or damaged ({error}); only its start was read.") }
+    Gap::new(file, format!("It is truncated or damaged ({error}); only its start was read."))
 }
 
 /// UTF-8 from a stream that may be gzip or UTF-16, with its first chunk in hand.
@@ -189,7 +188,7 @@ impl<'a> Text<'a> {
         let mut scanner = Scanner::new(sieve);
         let cut = self.drain_ahead(|chunk| scanner.feed(chunk))?;
         let job = Job {
-            name: layout::job_name(file).to_owned(),
+            name: layout::job_name(file).into(),
             file: Some(file.to_owned()),
             evidence: Some(scanner.finish()),
             ..Job::default()

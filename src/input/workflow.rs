@@ -38,7 +38,7 @@ fn local_calls(text: &str, checkout: &Path) -> (Vec<CalledWorkflow>, Vec<Gap>) {
                 calls.follow(&call, text.as_deref().unwrap_or_default());
                 called.push(CalledWorkflow { uses: call.uses, text });
             }
-            Err(error) => gaps.push(Gap { source: call.uses, message: format!("Not read: {error:#}.") }),
+            Err(error) => gaps.push(Gap::new(call.uses, format!("Not read: {error:#}."))),
         }
     }
     (called, gaps)

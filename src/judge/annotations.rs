@@ -58,7 +58,7 @@ fn read(job: &Job, errors: &[&Annotation], context: Context) -> Option<Finding> 
     failure.context.clone_from(&failure.excerpt);
     let pinned = errors
         .iter()
-        .find(|note| note.message.contains(&failure.message))
+        .find(|note| note.message.contains(&*failure.message))
         .and_then(|note| location(note, context.catalogue));
     // A problem matcher pins a compiler's or a linter's error to its place, and leaves the place out of the text.
     if pinned.is_some() && finding.category == Category::Script && finding.pattern.is_none() {
@@ -87,7 +87,7 @@ pub fn complete(findings: &mut Vec<Finding>, job: &Job, context: Context) {
         let is_it = |finding: &&mut Finding| match &finding.failure.location {
             Some(known) => *known == place,
             None => {
-                !said.is_empty() && (finding.failure.message.contains(said) || said.contains(&finding.failure.message))
+                !said.is_empty() && (finding.failure.message.contains(said) || said.contains(&*finding.failure.message))
             }
         };
         if let Some(finding) = findings.iter_mut().find(is_it) {

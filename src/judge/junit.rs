@@ -83,7 +83,7 @@ fn finding(case: &FailedCase, step: &Failure, job: &Job, paths: &Paths) -> Findi
         reason: "A JUnit report lists it.".to_owned(),
         failure: Failure {
             line: is_own_file.then_some(case.line),
-            message: likeness::message(if message.is_empty() { &title } else { &message }, []),
+            message: likeness::message(if message.is_empty() { &title } else { &message }, []).into(),
             excerpt: context.iter().take(EXCERPT_LINES).cloned().collect(),
             context,
             location: location(case, paths),

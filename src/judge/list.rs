@@ -126,7 +126,7 @@ impl<'a> ListedStep<'a> {
             let last = last.map(|line| format!("Last output: {}", line.message));
             let opening = format!("{}.", ending.failure.message.trim_end_matches('.'));
             ending.failure.message =
-                last.map_or(ending.failure.message.clone(), |it| likeness::message(&opening, [&*it]));
+                last.map_or(ending.failure.message.clone(), |it| likeness::message(&opening, [&*it]).into());
         }
     }
 

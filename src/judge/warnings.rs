@@ -10,8 +10,13 @@ const MOST_RECOVERED_TESTS: usize = 100;
 
 /// `blamed` is the job's first problem.
 pub fn of(job: &Job, blamed: Option<&Finding>, catalogue: &Catalogue) -> Vec<Warning> {
-    let warning =
-        |message, line| Warning { message, job: Some(job.name.clone()), file: job.file.clone(), line, test: None };
+    let warning = |message: String, line| Warning {
+        message: message.into(),
+        job: Some(job.name.clone()),
+        file: job.file.clone().map(Into::into),
+        line,
+        test: None,
+    };
     let mut warnings = Vec::new();
     if job.conclusion == Conclusion::Success {
         let errors = job.annotations.iter().filter(|note| note.is_error);

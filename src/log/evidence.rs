@@ -6,13 +6,13 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::TestReport;
+use crate::model::{Masked, TestReport};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Evidence {
     /// The runner's own `Complete job name`.
-    pub job_name: Option<String>,
+    pub job_name: Option<Masked>,
     /// What the job took from outside the repository: `runner image`, and each `action@ref` or
     /// `workflow@ref` with the commit that it resolved to.
     pub environment: BTreeMap<String, String>,

@@ -8,21 +8,20 @@ use serde::{Deserialize, Serialize};
 
 use super::StepKind;
 use super::steps::Steps;
-use crate::model::{Conclusion, StepResult};
-use crate::redact;
+use crate::model::{Conclusion, Masked, StepResult};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StepName {
     /// From the API, an archive's file names or `gh`.
-    pub stated: Option<String>,
+    pub stated: Option<Masked>,
     /// From the log itself, such as `Run make`.
-    pub heading: Option<String>,
+    pub heading: Option<Masked>,
 }
 
 impl StepName {
     /// Its names, the one to show first.
     pub fn all(&self) -> impl Iterator<Item = &str> {
-        self.stated.iter().chain(&self.heading).map(String::as_str)
+        self.stated.iter().chain(&self.heading).map(Masked::as_str)
     }
 }
 
@@ -50,18 +49,17 @@ impl<'a> Headings<'a> {
         if replace(&mut self.named_at, (begun, log.has_start)) == self.named_at {
             return false;
         }
-        let masked = |name: &str| redact::secrets(name).into_owned();
         let has_title = step.kind == StepKind::Opening || !step.heading.is_empty();
-        let heading = step.title(log).filter(|_| has_title).as_deref().map(masked);
+        let heading = step.title(log).filter(|_| has_title).as_deref().map(Masked::from);
         let listed = heading.as_ref().and_then(|heading| self.enter_listed(heading, step.began));
         // A composite action's own steps are not listed, and stay under its name.
-        let stated = listed.or_else(|| step.name.as_deref().map(masked)).or_else(|| self.current.stated.clone());
+        let stated = listed.or_else(|| step.name.as_deref().map(Masked::from)).or_else(|| self.current.stated.clone());
         self.current = Rc::new(StepName { stated, heading });
         true
     }
 
     /// The listed step that begins with this heading. Times are to the second, so their order settles the rest.
-    fn enter_listed(&mut self, heading: &str, time: Option<Timestamp>) -> Option<String> {
+    fn enter_listed(&mut self, heading: &str, time: Option<Timestamp>) -> Option<Masked> {
         let is_running = |step: &StepResult| {
             let has_started = step.started_at.zip(time).is_none_or(|(start, now)| start.as_second() <= now.as_second());
             let is_over = step.completed_at.zip(time).is_some_and(|(end, now)| end < now);

@@ -13,10 +13,7 @@ pub fn mask_evidence(evidence: &mut Evidence, known: &mut Known) {
 
 /// `known` is what the job's log gave away while it was read, if that is at hand.
 pub fn mask_job(job: &mut Job, mut known: Known) {
-    let Job { name, steps, labels, annotations, evidence, .. } = job;
-    // These tell one job or step from another, so a password that is also a plain word must not change them.
-    let names = steps.iter_mut().map(|step| &mut step.name).chain(labels).chain([name]);
-    names.chain(evidence.iter_mut().flat_map(|log| &mut log.job_name)).for_each(|name| known.mask_by_look(&mut [name]));
+    let Job { annotations, evidence, .. } = job;
     known.mask(
         evidence.iter_mut().flat_map(of_evidence).chain(annotations.iter_mut().flat_map(of_annotation)).collect(),
     );
@@ -46,8 +43,9 @@ fn texts<'a>(lines: impl IntoIterator<Item = &'a mut Line>) -> Passage<'a> {
     lines.into_iter().map(|line| &mut line.text).collect()
 }
 
-fn of_case(case: &mut FailedCase) -> [Passage<'_>; 3] {
-    [vec![&mut case.name], vec![&mut case.message], case.text.iter_mut().map(|(_, line)| line).collect()]
+fn of_case(case: &mut FailedCase) -> [Passage<'_>; 4] {
+    let text = case.text.iter_mut().map(|(_, line)| line).collect();
+    [vec![&mut case.name], vec![&mut case.message], case.file.iter_mut().collect(), text]
 }
 
 fn of_annotation(annotation: &mut Annotation) -> impl Iterator<Item = Passage<'_>> {

@@ -1,7 +1,7 @@
 //! Reads the facts that the Actions runner states while it sets a job up.
 
 use super::Evidence;
-use crate::redact;
+use crate::model::Masked;
 
 const MOST_ENTRIES: usize = 200;
 
@@ -18,10 +18,9 @@ impl SetUp {
         if text.len() > 1000 || !OPENINGS.iter().any(|opening| text.starts_with(opening.as_bytes())) {
             return;
         }
-        let text = String::from_utf8_lossy(text);
-        let text = redact::secrets(&text);
+        let text = Masked::from(&*String::from_utf8_lossy(text));
         let entry = match text.split_once(": ") {
-            Some(("Complete job name", name)) => return evidence.job_name = Some(name.to_owned()),
+            Some(("Complete job name", name)) => return evidence.job_name = Some(name.into()),
             Some(("Image", image)) => return self.image = Some(image.to_owned()),
             Some(("Version", version)) => self.image.take().map(|image| ("runner image", format!("{image} {version}"))),
             Some(("Uses", call)) => call.split_once(" (").map(resolved),

@@ -1,7 +1,7 @@
 //! The newest lines of a step, in buffers that are used over and over.
 
 use super::{Line, Mark};
-use crate::redact;
+use crate::model::Masked;
 
 /// How far back a layout can look for a heading or for a test's own output.
 const LINES: usize = 512;
@@ -119,7 +119,7 @@ pub fn shortened(text: &[u8]) -> String {
         return String::from_utf8_lossy(text).into_owned();
     }
     // Half of a secret would no longer be known for one, so masking comes first, and a margin is left at each cut.
-    let masked = |part| redact::secrets(&String::from_utf8_lossy(part)).into_owned();
+    let masked = |part| String::from(Masked::from(&*String::from_utf8_lossy(part)));
     let whole = || (std::array::repeat(masked(text)), 0);
     let ([head, end], margin) = ends(text).map_or_else(whole, |ends| (ends.map(masked), MARGIN_BYTES));
     if margin == 0 && head.len() <= HEAD_BYTES + END_BYTES {

@@ -66,7 +66,7 @@ impl<'a> WithoutKnown<'a> {
     fn masked(&mut self, step: &Rc<StepName>) -> Rc<StepName> {
         if !Rc::ptr_eq(step, &self.step[0]) {
             let mut name = StepName::clone(step);
-            name.stated.iter_mut().chain(&mut name.heading).for_each(|name| self.known.mask_values(name));
+            name.stated.iter_mut().chain(&mut name.heading).for_each(|name| *name = self.known.without_values(name));
             self.step = [Rc::clone(step), Rc::new(name)];
         }
         Rc::clone(&self.step[1])

@@ -3,7 +3,7 @@
 use rmcp::model::{CallToolResult, ContentBlock};
 
 use super::wording;
-use crate::redact;
+use crate::model::Masked;
 use crate::report::brief::{DEFAULT_BUDGET, MIN_BUDGET};
 use crate::report::escape;
 
@@ -41,7 +41,7 @@ impl Answer {
 
     /// Adds what could not be done, which makes the call a failed one, as it makes the command exit with 2.
     pub fn with_errors<'a>(mut self, errors: impl IntoIterator<Item = &'a anyhow::Error>) -> Self {
-        let line = |error| format!("error: {}", escape::terminal(&redact::secrets(&format!("{error:#}"))));
+        let line = |error| format!("error: {}", escape::terminal(&Masked::from(format!("{error:#}"))));
         self.errors.extend(errors.into_iter().map(line).map(wording::for_tools));
         self
     }

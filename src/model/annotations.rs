@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{Annotation, AnnotationLevel as Level, ChangedFile, Conclusion, Gap, Origin, RunInfo};
+use super::{Annotation, AnnotationLevel as Level, ChangedFile, Conclusion, Gap, Masked, Origin, RunInfo};
 
 /// A run's jobs, or the checks of other apps, with what their annotations are to be compared with.
 #[derive(Clone, Debug, Default)]
@@ -21,7 +21,7 @@ pub struct AnnotatedRun {
 #[derive(Clone, Debug, Default)]
 pub struct AnnotatedJob {
     pub id: Option<u64>,
-    pub name: String,
+    pub name: Masked,
     pub conclusion: Conclusion,
     /// How many annotations GitHub says that it has.
     pub stated_count: usize,
@@ -51,7 +51,7 @@ pub struct AnnotationReport {
     pub groups: Vec<AnnotationGroup>,
     pub silenced: Vec<SilencedGroup>,
     /// What was sampled or cut off, and what could not be compared.
-    pub notes: Vec<String>,
+    pub notes: Vec<Masked>,
     pub gaps: Vec<Gap>,
 }
 

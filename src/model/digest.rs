@@ -7,15 +7,15 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::{
-    Category, Cluster, Decision, Gap, Health, Landmark, Outage, Problem, Run, RunInfo, State, TestRecord, WaiverStatus,
-    Warning,
+    Category, Cluster, Decision, Gap, Health, Landmark, Masked, Outage, Problem, RefName, Run, RunInfo, State,
+    TestRecord, WaiverStatus, Warning,
 };
 
 /// The runs that a branch or tag is judged on.
 #[derive(Clone, Debug, Default)]
 pub struct Tip {
     pub repo: String,
-    pub branch: String,
+    pub branch: RefName,
     /// Where the branch or tag stands, if GitHub said.
     pub head: Option<String>,
     /// The head if it has runs, or else the newest commit that has.
@@ -31,7 +31,7 @@ pub struct Tip {
     /// The workflows that a push to the branch has started.
     pub run_on_push: BTreeSet<u64>,
     /// The jobs, by run and name, that the workflow's last green run skipped too.
-    pub usually_skipped: BTreeSet<(u64, String)>,
+    pub usually_skipped: BTreeSet<(u64, Masked)>,
     /// By green run, the red run in which a job that it skipped last ran and failed.
     pub skipped_while_red: BTreeMap<u64, RunInfo>,
 }
@@ -66,7 +66,7 @@ pub struct Digest {
 #[derive(Debug, Serialize)]
 pub struct Branch {
     pub repo: String,
-    pub branch: String,
+    pub branch: RefName,
     pub commit: Option<String>,
     pub decision: Decision,
     /// Each thing that keeps the decision from `go`.

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Category, Confidence, Fingerprint, Job, Location, ProblemKind, TestId};
+use super::{Action, Category, Confidence, Fingerprint, Job, Location, Masked, ProblemKind, TestId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Finding {
@@ -202,12 +202,12 @@ impl Completeness {
 
 #[derive(Clone, Debug, Default)]
 pub struct Failure {
-    pub job: String,
-    pub step: Option<String>,
-    pub workflow: Option<String>,
-    pub file: Option<String>,
+    pub job: Masked,
+    pub step: Option<Masked>,
+    pub workflow: Option<Masked>,
+    pub file: Option<Masked>,
     pub line: Option<u64>,
-    pub message: String,
+    pub message: Masked,
     pub excerpt: Vec<ExcerptLine>,
     pub tests: Vec<TestId>,
     pub completeness: Completeness,
@@ -279,9 +279,9 @@ pub struct Mark {
 /// Worth knowing, but it failed nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Warning {
-    pub message: String,
-    pub job: Option<String>,
-    pub file: Option<String>,
+    pub message: Masked,
+    pub job: Option<Masked>,
+    pub file: Option<Masked>,
     pub line: Option<u64>,
     /// The test that failed and then passed within the job.
     pub test: Option<TestId>,

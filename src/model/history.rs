@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{Category, FlakeProof, Gap, Job, TestState, Trend};
+use super::{Category, FlakeProof, Gap, Job, Masked, RefName, TestState, Trend};
 
 /// A job in the list of all a run's attempts.
 #[derive(Clone, Debug)]
@@ -26,15 +26,15 @@ pub struct Comparison {
 #[derive(Clone, Debug, Serialize)]
 pub struct Commit {
     pub sha: String,
-    pub title: String,
-    pub author: Option<String>,
+    pub title: Masked,
+    pub author: Option<Masked>,
 }
 
 /// The answer of `flaky`.
 #[derive(Debug, Serialize)]
 pub struct FlakyTests {
     pub repo: String,
-    pub branch: String,
+    pub branch: RefName,
     /// The days of the period's first and last runs.
     pub first_day: Option<Date>,
     pub last_day: Option<Date>,
@@ -74,7 +74,7 @@ pub struct TestRecord {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct JobFailures {
-    pub name: String,
+    pub name: Masked,
     pub failures: usize,
 }
 
@@ -82,7 +82,7 @@ pub struct JobFailures {
 #[derive(Debug, Serialize)]
 pub struct Occurrences {
     pub repo: String,
-    pub query: String,
+    pub query: Masked,
     /// When the period that was searched begins.
     pub since: Option<Timestamp>,
     pub runs: usize,

@@ -30,3 +30,5 @@ pub use retry::*;
 pub use run::*;
 pub use test_report::*;
 pub use vocabulary::*;
+
+pub use crate::redact::{Masked, RefName};

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Commit, FlakeProof, Job, RunInfo};
+use super::{Commit, FlakeProof, Job, RefName, RunInfo};
 
 /// What was found of one problem of one run.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +25,7 @@ pub struct Prior {
     /// The workflow's last green run before this one.
     pub green_run: Option<RunInfo>,
     /// In a digest, the other branches whose latest run has it.
-    pub branches: Vec<String>,
+    pub branches: Vec<RefName>,
     /// The search stopped at its budget of requests.
     pub is_cut_short: bool,
 }
@@ -50,10 +50,10 @@ pub enum OnBase {
     /// The base's runs could not be listed.
     NotListed,
     /// No earlier run of this branch ran the job.
-    NeverRan(String),
+    NeverRan(RefName),
     /// The branch, and its run that could not be read.
-    Unread(String, Box<RunInfo>),
-    Compared(String, Box<PastJob>, Likeness),
+    Unread(RefName, Box<RunInfo>),
+    Compared(RefName, Box<PastJob>, Likeness),
 }
 
 /// How the job fared in another run.
@@ -117,7 +117,7 @@ pub struct Record {
 #[derive(Clone, Debug)]
 pub struct Intermittence {
     pub proof: FlakeProof,
-    pub branch: String,
+    pub branch: RefName,
     pub failure: PastJob,
     /// In how many runs it failed, of how many.
     pub failures: usize,
@@ -127,7 +127,7 @@ pub struct Intermittence {
 /// How a problem began on a branch.
 #[derive(Clone, Debug)]
 pub struct Start {
-    pub branch: String,
+    pub branch: RefName,
     pub first_red: RunInfo,
     /// That run is an earlier one than the run that the search began with.
     pub goes_back: bool,

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Gap, Job};
+use super::{Gap, Job, Masked};
 
 #[derive(Debug, Serialize)]
 pub struct RetryPlan {
@@ -46,10 +46,10 @@ pub struct JobGroup {
     pub outlook: Outlook,
     pub cause: String,
     pub fingerprint: Option<String>,
-    pub jobs: Vec<String>,
+    pub jobs: Vec<Masked>,
     /// The same names, folded for reading.
     #[serde(skip)]
-    pub folded: Vec<String>,
+    pub folded: Vec<Masked>,
     /// What the jobs took last time, each rounded up as GitHub bills it.
     pub minutes: usize,
 }
@@ -70,8 +70,8 @@ pub enum Outlook {
 
 #[derive(Debug, Default, Serialize)]
 pub struct RetryOutcome {
-    pub recovered: Vec<String>,
-    pub failed_again: Vec<String>,
+    pub recovered: Vec<Masked>,
+    pub failed_again: Vec<Masked>,
     /// Whether the whole run has passed.
     pub green: bool,
 }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::{Masked, RefName};
 use crate::log::Evidence;
 
 #[derive(Clone, Debug, Default)]
 pub struct Run {
     /// The workflow's name, where the input states one.
-    pub workflow: Option<String>,
+    pub workflow: Option<Masked>,
     /// Present only for a run that came from GitHub.
     pub info: Option<RunInfo>,
     pub jobs: Vec<Job>,
@@ -40,14 +41,14 @@ pub struct RunInfo {
     pub attempt: u32,
     pub number: u64,
     pub workflow_id: u64,
-    pub workflow_name: String,
+    pub workflow_name: Masked,
     pub workflow_path: String,
     pub event: Event,
     /// What the run's page is headed with: its commit's or pull request's title, or its `run-name`.
-    pub title: String,
+    pub title: Masked,
     pub check_suite_id: Option<u64>,
     pub head_sha: String,
-    pub head_branch: Option<String>,
+    pub head_branch: Option<RefName>,
     /// `owner/name` of the head repository, which differs from `repo` for a fork's run.
     pub head_repo: Option<String>,
     pub conclusion: Conclusion,
@@ -69,9 +70,14 @@ impl RunInfo {
         format!("{} #{}", self.workflow_name, self.number)
     }
 
+    /// For queries and comparisons, and not for any output.
+    pub fn raw_branch(&self) -> Option<&str> {
+        self.head_branch.as_ref().map(RefName::raw)
+    }
+
     /// The pull request that the branch names: `refs/pull/N/head`, or a merge queue's `gh-readonly-queue/BASE/pr-N-SHA`.
     pub fn named_pull(&self) -> Option<u64> {
-        let branch = self.head_branch.as_deref()?;
+        let branch = self.raw_branch()?;
         let queued = || branch.strip_prefix("gh-readonly-queue/")?.rsplit_once("/pr-")?.1.split('-').next();
         let referred = || branch.strip_prefix("refs/pull/")?.split('/').next();
         // A fork's author can give a branch any name.
@@ -79,7 +85,7 @@ impl RunInfo {
     }
 
     pub fn is_in_merge_queue(&self) -> bool {
-        let on_its_branch = self.head_branch.as_ref().is_some_and(|branch| branch.starts_with("gh-readonly-queue/"));
+        let on_its_branch = self.raw_branch().is_some_and(|branch| branch.starts_with("gh-readonly-queue/"));
         self.event == Event::MergeGroup || (on_its_branch && self.named_pull().is_some())
     }
 
@@ -175,12 +181,12 @@ impl Conclusion {
 #[serde(default)]
 pub struct Job {
     pub id: Option<u64>,
-    pub name: String,
+    pub name: Masked,
     pub conclusion: Conclusion,
     pub steps: Vec<StepResult>,
     pub annotations: Vec<Annotation>,
     /// What its `runs-on` asked for.
-    pub labels: Vec<String>,
+    pub labels: Vec<Masked>,
     /// What was kept of the log; `None` when there is no log.
     pub evidence: Option<Evidence>,
     /// It had a log, but GitHub did not give it: it was refused, lost on the way, or has expired.
@@ -223,7 +229,7 @@ pub struct StepResult {
     /// As in a link to the step. The API counts from 1, and may skip.
     #[serde(default)]
     pub number: Option<u32>,
-    pub name: String,
+    pub name: Masked,
     pub conclusion: Conclusion,
     pub started_at: Option<Timestamp>,
     pub completed_at: Option<Timestamp>,
@@ -261,10 +267,10 @@ pub enum AnnotationLevel {
 
 pub struct ChangedFile {
     #[serde(rename = "filename")]
-    pub path: String,
+    pub path: Masked,
     /// Its path before a rename.
     #[serde(rename = "previous_filename")]
-    pub previous_path: Option<String>,
+    pub previous_path: Option<Masked>,
     /// Unified hunks. GitHub gives none for a binary file or a very large change.
     pub patch: Option<String>,
 }
@@ -289,7 +295,13 @@ pub struct CalledWorkflow {
 /// Something that could not be read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gap {
-    pub source: String,
+    pub source: Masked,
     /// What is missing, and the remedy.
-    pub message: String,
+    pub message: Masked,
+}
+
+impl Gap {
+    pub fn new(source: impl ToString, message: impl ToString) -> Self {
+        Self { source: source.to_string().into(), message: message.to_string().into() }
+    }
 }

@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::escapes::Unescaped;
 use super::value::{is_listed, is_password_like};
-use super::{MAX_ESCAPE_DEPTH, Span, in_line, in_text, mask_lines, masked};
+use super::{MAX_ESCAPE_DEPTH, Masked, Span, in_line, in_text, mask_lines, masked};
 
 /// A line with one of these may give a secret's name and value, so it is worth a look even if it is not kept.
 #[rustfmt::skip]
@@ -36,6 +36,11 @@ pub struct Known {
 impl Known {
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
+    }
+
+    /// Without what was needed only while the log streamed by.
+    pub fn values_alone(&self) -> Self {
+        Self { values: self.values.clone(), ..Self::default() }
     }
 
     /// Takes note of the secrets in a text that is not kept.
@@ -70,6 +75,10 @@ impl Known {
         if !spans.is_empty() {
             *text = masked(text, spans);
         }
+    }
+
+    pub fn without_values(&self, text: &Masked) -> Masked {
+        masked(text, self.find(text)).into()
     }
 
     fn add(&mut self, written: &str) {

@@ -1,4 +1,4 @@
-//! Masks the secrets in a stranger's text before it is kept.
+//! Masks the secrets in a stranger's text before it is kept: a job's lines through `Known`, and all else as `Masked`.
 //!
 //! The rules are data: `tokens.toml`, `names.toml` and `patterns.toml`. Every kept line passes through here, so one
 //! keyword search chooses among them, and a rule's regex is compiled only when a line calls for it.
@@ -15,6 +15,7 @@ mod random;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod text;
 mod value;
 mod wrapped;
 
@@ -27,6 +28,7 @@ use rayon::prelude::*;
 use escapes::Unescaped;
 pub use known::{Known, TELLING_WORDS};
 use rules::RULES;
+pub use text::{Masked, RefName};
 
 /// Changes whenever what is masked may change. Text that was masked under another is not safe to show as it is.
 pub const REVISION: &str = env!("MASKING_REVISION");
@@ -57,7 +59,7 @@ pub fn also(token: &str) {
 }
 
 /// Masks a text of one line or several. Line breaks are kept.
-pub fn secrets(text: &str) -> Cow<'_, str> {
+fn secrets(text: &str) -> Cow<'_, str> {
     let spans = in_text(text, MAX_ESCAPE_DEPTH);
     if spans.is_empty() { Cow::Borrowed(text) } else { Cow::Owned(masked(text, spans)) }
 }

@@ -3,7 +3,6 @@
 use crate::model::{
     Cluster, ExcerptLine, Failure, Location, Problem, ProblemKind, Report, RunInfo, Warning, clipped, counted, listed,
 };
-use crate::redact;
 
 const MAX_HEADINGS: usize = 3;
 const MAX_NAMES: usize = 3;
@@ -73,7 +72,7 @@ pub fn title(problem: &Problem) -> String {
         }
         None => lead.title.clone(),
     };
-    clipped(&redact::secrets(&title), TITLE_CHARS)
+    clipped(&crate::model::Masked::from(title), TITLE_CHARS)
 }
 
 fn without_place(failure: &Failure) -> &str {
@@ -86,7 +85,10 @@ fn without_place(failure: &Failure) -> &str {
 pub fn place(problem: &Problem) -> Option<Location> {
     let failure = &problem.lead().failure;
     if failure.in_workflow_file {
-        return Some(Location { path: failure.file.clone().filter(|file| file != "-")?.into(), line: failure.line });
+        return Some(Location {
+            path: failure.file.as_deref().filter(|&file| file != "-")?.to_owned().into(),
+            line: failure.line,
+        });
     }
     let changed = problem.changed.clone();
     match failure.location.clone() {
@@ -180,7 +182,7 @@ pub fn warnings(report: &Report) -> Vec<(&str, Option<String>)> {
     }
     let described = alike.iter().map(|same| {
         let first = same[0];
-        let place = first.job.clone().filter(|job| Some(job) != first.file.as_ref());
+        let place = first.job.clone().filter(|job| Some(job) != first.file.as_ref()).map(String::from);
         let place = place.or_else(|| source(first.file.as_deref(), first.line));
         let place = place.or_else(|| first.line.map(|line| format!("line {line}")));
         let more = if same.len() > 1 { format!(" and {} more", same.len() - 1) } else { String::new() };
@@ -192,7 +194,7 @@ pub fn warnings(report: &Report) -> Vec<(&str, Option<String>)> {
 /// How one job's failure differs from the one that speaks for the cluster.
 pub fn differences(failure: &Failure, lead: &Failure) -> Vec<String> {
     let step = failure.step.as_ref().filter(|_| failure.step != lead.step).map(|step| format!("step \"{step}\""));
-    let message = (failure.message != lead.message).then(|| failure.message.clone());
+    let message = (failure.message != lead.message).then(|| failure.message.to_string());
     let tests = (failure.tests != lead.tests && !failure.tests.is_empty())
         .then(|| format!("tests: {}", listed(&failure.tests, MAX_TESTS)));
     [step, message, tests].into_iter().flatten().collect()

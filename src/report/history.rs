@@ -24,7 +24,7 @@ pub struct History {
     pub first_red: Option<Landmark>,
     /// The first few commits that may have brought it.
     pub commits: Vec<Commit>,
-    pub branches: Vec<String>,
+    pub branches: Vec<RefName>,
     flake: Option<FlakeProof>,
     outage_runs: Option<usize>,
     days_standing: Option<i64>,
@@ -61,7 +61,9 @@ impl History {
             start.and_then(landmarks),
             start.and_then(beginning),
             start.and_then(moved),
-            (!prior.branches.is_empty()).then(|| format!("It also fails on {}.", prior.branches.join(", "))),
+            (!prior.branches.is_empty()).then(|| {
+                format!("It also fails on {}.", listed(prior.branches.iter().map(RefName::to_string), usize::MAX))
+            }),
             reruns.filter(|_| *origin != Origin::Flaky).and_then(|reruns| no_flake(reruns, problem)),
             incompleteness(problem).map(str::to_owned),
             prior

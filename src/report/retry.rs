@@ -1,7 +1,7 @@
 //! A retry plan and its outcome, for a terminal or as Markdown.
 
 use super::{Screen, escape};
-use crate::model::{JobGroup, Outlook, Rerun, RetryOutcome, RetryPlan, counted};
+use crate::model::{JobGroup, Masked, Outlook, Rerun, RetryOutcome, RetryPlan, counted};
 
 /// A longer list of jobs ends in a count. The JSON has them all.
 const MAX_LISTED: usize = 20;
@@ -11,7 +11,7 @@ const INDENT: &str = "  ";
 struct Section<'a> {
     heading: String,
     cause: Option<&'a str>,
-    jobs: &'a [String],
+    jobs: &'a [Masked],
 }
 
 pub fn terminal(plan: &RetryPlan, dry_run: bool, screen: Screen) -> String {
@@ -96,7 +96,7 @@ fn remarks(plan: &RetryPlan) -> impl Iterator<Item = String> {
     total.into_iter().chain(gaps).chain(plan.notes.clone()).chain(ending).chain(plan.next_step.clone())
 }
 
-fn listed(jobs: &[String], show: fn(&str) -> String) -> impl Iterator<Item = String> {
+fn listed(jobs: &[Masked], show: fn(&str) -> String) -> impl Iterator<Item = String> {
     let more = jobs.len().checked_sub(MAX_LISTED).filter(|&more| more > 0).map(|more| format!("and {more} more"));
     jobs.iter().take(MAX_LISTED).map(move |job| show(job)).chain(more)
 }

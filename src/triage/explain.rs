@@ -38,8 +38,8 @@ pub fn explain(runs: Vec<Run>, catalogue: &Catalogue, baseline: &[Run], most: us
         })?;
         Some(Explanation {
             candidates: judge::ranking(job, context, most, finding.failure.line)?,
-            job: job.name.clone(),
-            step: finding.failure.step.clone(),
+            job: job.name.to_string(),
+            step: finding.failure.step.clone().map(String::from),
             line: finding.failure.line,
             title: finding.title.clone(),
             category: finding.category,

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::scrub;
 use crate::decide::Notes;
 use crate::judge::{self, JudgedJob, JudgedRun};
 use crate::model::{Completeness, Conclusion, Failure, Finding, Gap, Job};
@@ -66,7 +65,7 @@ impl<'a> Gathered<'a> {
         let Notes { counts, gaps, warnings } = &mut self.notes;
         let mut truncated = |how: &str| {
             let message = format!("The log of \"{}\" is truncated: it stops {how}.", job.name);
-            gaps.push(Gap { source: job.file.clone().unwrap_or_else(|| job.name.clone()), message });
+            gaps.push(Gap::new(job.file.as_deref().unwrap_or(&job.name), message));
         };
         counts.total += 1;
         match (judged.findings.first(), job.conclusion) {
@@ -87,7 +86,7 @@ impl<'a> Gathered<'a> {
         }
         for mut warning in judged.warnings.iter().cloned() {
             if let Some((part, line)) = warning.line.and_then(|line| Some((job.part_with(line)?, line))) {
-                (warning.file, warning.line) = (Some(part.file.clone()), Some(line - part.lines_before));
+                (warning.file, warning.line) = (Some(part.file.clone().into()), Some(line - part.lines_before));
             }
             warnings.push(warning);
         }
@@ -107,13 +106,12 @@ pub fn place(finding: &mut Finding, run: &JudgedRun, job: Option<&Job>, job_inde
     failure.workflow = run.workflow.clone().or(failure.workflow.take());
     failure.run_id = run.info.as_ref().map(|info| info.id);
     failure.url = failure.url.take().or_else(|| run.info.as_ref()?.url.clone());
-    scrub::finding(finding);
 }
 
 /// For a log read from several files, makes line numbers refer to the one that holds the cause.
 fn point_into_part(failure: &mut Failure, job: &Job) {
     let Some(part) = failure.line.and_then(|line| job.part_with(line)) else { return };
-    failure.file = Some(part.file.clone());
+    failure.file = Some(part.file.clone().into());
     failure.line = failure.line.map(|line| line - part.lines_before);
     for lines in [&mut failure.excerpt, &mut failure.context] {
         lines.retain(|shown| job.part_with(shown.line) == Some(part));

@@ -2,7 +2,6 @@
 
 mod explain;
 mod gathered;
-mod scrub;
 
 use std::collections::BTreeMap;
 
@@ -136,8 +135,6 @@ impl<'a> Triage<'a> {
     pub fn conclude(mut self) -> Report {
         self.account(|_| Some(Comparison::default()));
         self.account_for_cancelled();
-        let mut report = decide::report(self.problems, self.notes, self.runs, &self.waivers);
-        scrub::report(&mut report);
-        report
+        decide::report(self.problems, self.notes, self.runs, &self.waivers)
     }
 }

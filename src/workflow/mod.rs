@@ -81,17 +81,17 @@ fn finding(path: &str, text: &str, remark: Remark) -> Finding {
         text.lines().take(remark.snippet.lines.last().map_or(0, |last| last.line as usize)).collect();
     let own = |shown: &ExcerptLine| (shown.line, *lines.get(shown.line as usize - 1).unwrap_or(&""));
     let failure = Failure {
-        job: path.rsplit(['/', '\\']).next().filter(|_| !path.contains('@')).unwrap_or(path).to_owned(),
-        file: Some(path.to_owned()),
+        job: path.rsplit(['/', '\\']).next().filter(|_| !path.contains('@')).unwrap_or(path).into(),
+        file: Some(path.into()),
         line: Some(remark.line as u64),
         message: remark.message,
         excerpt: remark::excerpt(remark.snippet.lines.iter().map(own)),
-        fix: Some(remark.fix),
+        fix: Some(remark.fix.into()),
         diff: remark.diff,
         snippet: Some(remark.snippet),
         ..Failure::default()
     };
-    let certain = finding::of_fault(failure, remark.reason);
+    let certain = finding::of_fault(failure, remark.reason.into());
     if !remark.guessed {
         return certain;
     }
@@ -103,9 +103,9 @@ fn warning(path: &str, remark: &Remark) -> Warning {
     let doubt = if remark.guessed { &remark.reason } else { "GitHub very likely accepts the file all the same." };
     Warning {
         test: None,
-        message: format!("{}. {doubt} {}", remark.message, remark.fix),
+        message: format!("{}. {doubt} {}", remark.message, remark.fix).into(),
         job: None,
-        file: Some(path.to_owned()),
+        file: Some(path.into()),
         line: Some(remark.line as u64),
     }
 }

@@ -3,7 +3,7 @@
 use super::fault::{Edit, Fault, Span};
 use super::text::{line_end, line_number, line_start};
 use crate::model::{ExcerptLine, Mark, Snippet};
-use crate::redact;
+use crate::redact::{self, Masked};
 
 const CONTEXT_LINES: usize = 2;
 const MAX_LINE_BYTES: usize = 400;
@@ -12,9 +12,9 @@ const MAX_DIFF_LINES: usize = 24;
 #[derive(Clone, Debug)]
 pub struct Remark {
     pub line: usize,
-    pub message: String,
-    pub reason: String,
-    pub fix: String,
+    pub message: Masked,
+    pub reason: Masked,
+    pub fix: Masked,
     pub diff: Option<String>,
     pub snippet: Snippet,
     pub tolerated: bool,
@@ -24,7 +24,6 @@ pub struct Remark {
 
 impl Remark {
     pub fn new(text: &str, fault: &Fault) -> Self {
-        let clean = |text: &str| redact::secrets(text).into_owned();
         let line = line_number(text, fault.span.start);
         let related = fault.related.as_ref().map(|(span, label)| mark(text, span, label));
         let first = line.saturating_sub(CONTEXT_LINES).max(1);
@@ -36,9 +35,9 @@ impl Remark {
         let lines = excerpt(lines.map(|(number, text)| (number as u64, text)));
         Self {
             line,
-            message: clean(&fault.message),
-            reason: clean(&fault.reason),
-            fix: clean(&fault.fix),
+            message: fault.message.clone().into(),
+            reason: fault.reason.clone().into(),
+            fix: fault.fix.clone().into(),
             diff: diff(text, &fault.edits),
             snippet: Snippet { lines, fault: mark(text, &fault.span, ""), related },
             tolerated: fault.tolerated,
@@ -55,11 +54,11 @@ pub fn excerpt<'a>(lines: impl Iterator<Item = (u64, &'a str)>) -> Vec<ExcerptLi
 }
 
 fn shown(line: &str) -> String {
-    let line = redact::secrets(&line[..line.floor_char_boundary(10 * MAX_LINE_BYTES)]);
+    let line = Masked::from(&line[..line.floor_char_boundary(10 * MAX_LINE_BYTES)]);
     if line.len() > MAX_LINE_BYTES {
         format!("{}…", &line[..line.floor_char_boundary(MAX_LINE_BYTES)])
     } else {
-        line.into_owned()
+        line.into()
     }
 }
 

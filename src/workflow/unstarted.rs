@@ -29,7 +29,7 @@ pub fn unstarted(run: &Run) -> Option<Finding> {
     };
     let failure = Failure {
         job: info.workflow_name.clone(),
-        message: message.to_owned(),
+        message: message.into(),
         url: info.url.clone(),
         ..Failure::default()
     };

@@ -139,6 +139,24 @@ fn a_log_that_names_no_test_gets_its_own_report_once() {
 }
 
 #[test]
+fn a_value_that_the_log_names_is_masked_in_the_jobs_report() {
+    for is_log_stored in [false, true] {
+        let server = with_artifacts("export DB_PASSWORD=Kettle42drum\n1 test failed");
+        let report =
+            r#"<testsuite><testcase name="a"><failure message="Kettle42drum was refused"/></testcase></testsuite>"#;
+        let reply = Reply { body: zip(&[("a.xml", report)]), ..Reply::text(200, "") };
+        server.with(|it| it.faults.push(("/artifacts/7/zip".to_owned(), 1, Fault::Answer(reply))));
+        let sandbox = server.sandbox();
+        if is_log_stored {
+            sandbox.write("off.toml", "artifacts.reports = []");
+            sandbox.json(&[&run_url(1), "--config", "off.toml"]);
+        }
+        assert_eq!(sandbox.json(&[&run_url(1)])["problems"][0]["message"], "*** was refused");
+        assert_eq!(server.requests("/logs$").len(), 1 + usize::from(is_log_stored));
+    }
+}
+
+#[test]
 fn an_artifact_that_the_log_names_is_found_however_far_down_the_list() {
     let server = with_artifacts("1 test failed");
     server.with(|scenario| {

@@ -6,7 +6,7 @@ use flate2::read::ZlibDecoder;
 use rusqlite::Connection;
 
 use crate::logs::{TRAILER, stamped, step, zip};
-use crate::server::{Fault, Job, Reply, Run, Scenario, run_url};
+use crate::server::{Fault, Job, REPO, Reply, Run, Scenario, run_url};
 use crate::support::Sandbox;
 
 const STORE: &str = ".data/ci-triage/history.db";
@@ -104,4 +104,41 @@ fn what_other_rules_stored_is_masked_again_though_the_version_is_the_same() {
     server.with(|it| it.faults.push(("/logs$".to_owned(), usize::MAX, Fault::Answer(Reply::error(410, "Gone")))));
     let shown = sandbox.json(&[&run_url(1)]).to_string();
     assert!(!shown.contains("Kettle") && shown.contains("the server refused ***"), "{shown}");
+}
+
+#[test]
+fn a_name_is_masked_in_every_command_and_a_branch_is_still_asked_for_by_its_own() {
+    let name = format!("try-ghp_{}", "aB3".repeat(12));
+    let run = |id, job| Run { branch: name.clone(), ..Run::new(id, [job]).workflow(&name) };
+    let failed = Job { steps: vec![(name.clone(), "failure")], ..Job::failed(&name, "FAILED a.py::b - KeyError: 'c'") };
+    let server = Scenario::of([run(1, failed.clone()).rerun([Job::passed(&name)]), run(2, failed)]).start();
+    let (sandbox, url) = (server.sandbox().env("GH_REPO", REPO), run_url(2));
+    let commands: [&[&str]; 7] = [
+        &[&url],
+        &["log", &url],
+        &["annotations", &url],
+        &["retry", "--dry-run", &url],
+        &["digest", "--branch", &name],
+        &["flaky", "--branch", &name],
+        &["history", "KeyError"],
+    ];
+    for (args, format) in commands.iter().flat_map(|args| ["text", "json"].map(|format| (args, format))) {
+        let outcome = sandbox.run(&[args, &["--format", format][..]].concat());
+        assert!(outcome.code < 2 && !(outcome.stdout.clone() + &outcome.stderr).contains("aB3"), "{}", outcome.stdout);
+        assert!(format != "json" || outcome.stdout.contains("try-***"), "{}", outcome.stdout);
+    }
+    assert!(server.requests("/runs$").iter().any(|request| request.query("branch").as_ref() == Some(&name)));
+}
+
+#[test]
+fn a_name_that_the_store_holds_unmasked_is_masked_on_the_way_out() {
+    let server = Scenario::of([Run::new(1, [Job::broken("JOB")]).workflow("FLOW")]).start();
+    let sandbox = server.sandbox().env("GH_REPO", REPO);
+    sandbox.json(&["digest"]);
+    let (store, name) = (Connection::open(sandbox.path().join(STORE)).unwrap(), format!("a ghp_{}", "aB3".repeat(12)));
+    store.execute("UPDATE attempts SET info = replace(info, 'FLOW', ?)", [&name]).unwrap();
+    store.execute("UPDATE jobs SET name = ?", [&name]).unwrap();
+    server.with(|it| it.faults.push(("/actions/".to_owned(), usize::MAX, Fault::Answer(Reply::error(403, "No")))));
+    let shown = sandbox.run(&["digest", "--format", "json"]).stdout;
+    assert!(!shown.contains("aB3") && shown.contains(r#""name": "a ***""#), "{shown}");
 }

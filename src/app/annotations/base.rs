@@ -43,7 +43,9 @@ pub fn attach(reader: &mut Reader, runs: &mut [AnnotatedRun], pull: &Pull, mut b
         info.iter().for_each(|info| reader.read_logs(info, &mut jobs, &mut budget.logs));
         run.base = Some(jobs);
     }
-    reader.gaps[own_gaps..].iter_mut().for_each(|gap| gap.source = format!("The base branch {}", pull.base_branch));
+    reader.gaps[own_gaps..]
+        .iter_mut()
+        .for_each(|gap| gap.source = format!("The base branch {}", pull.base_branch).into());
     reader.gaps.len() == own_gaps
 }
 
@@ -60,8 +62,8 @@ fn counterparts<'a>(base: &'a mut [AnnotatedJob], own: &[AnnotatedJob], most: us
 
 fn base_run(reader: &mut Reader, run: &RunInfo, pull: &Pull) -> Option<RunInfo> {
     let past = Past::new(reader.session);
-    let found = history::base_run(&past.archive(), run, &pull.base_branch);
-    let gap = |why| Gap { source: pull.base_branch.clone(), message: format!("Its runs were not read: {why}.") };
+    let found = history::base_run(&past.archive(), run, pull.base_branch.raw());
+    let gap = |why| Gap::new(&pull.base_branch, format!("Its runs were not read: {why}."));
     reader.gaps.extend(past.take_refusal().filter(|_| found.is_none()).map(gap));
     found
 }

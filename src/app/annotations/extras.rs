@@ -68,7 +68,7 @@ pub fn will_break_soon(session: &Session, runs: &[JudgedRun]) -> anyhow::Result<
     let annotated: Vec<_> = runs.iter().map(|run| sample(&mut reader, run, FOR_DIGEST)).collect();
     let mut groups = Analyzer::new(session.context.config, session.context.clock().today()).group(&annotated)?.groups;
     groups.retain(|group| group.deadline.is_some() && !group.harmless);
-    let explain = |gap: Gap| Gap { message: format!("\"Will break soon\" may lack entries. {}", gap.message), ..gap };
+    let explain = |gap: Gap| Gap::new(gap.source, format!("\"Will break soon\" may lack entries. {}", gap.message));
     Ok((groups, reader.gaps.into_iter().map(explain).collect()))
 }
 

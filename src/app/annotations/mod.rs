@@ -13,8 +13,8 @@ use super::Context;
 use super::gather::remote_name;
 use super::remote::{self, Found};
 use crate::annotations::{self, Analyzer, logged, summary};
+use crate::input;
 use crate::model::{AnnotatedRun, AnnotationReport, Conclusion, Coverage, Gap, Run, RunInfo, WorkflowFile, counted};
-use crate::{input, redact};
 
 const SAMPLE: Budget = Budget { pages: usize::MAX, jobs: 40, logs: 5 };
 
@@ -62,7 +62,7 @@ pub fn annotations(inputs: &[PathBuf], purpose: Purpose, context: &Context) -> a
             }
         };
         if let Err(error) = read {
-            all.gaps.push(Gap { source: path.display().to_string(), message: format!("{error:#}") });
+            all.gaps.push(Gap::new(path.display(), format!("{error:#}")));
             errors.push(error);
         }
     }
@@ -70,12 +70,8 @@ pub fn annotations(inputs: &[PathBuf], purpose: Purpose, context: &Context) -> a
 
     let mut report = analyzer.group(&all.runs)?;
     report.runs = all.runs.iter().filter_map(|run| run.info.clone()).collect();
-    report.notes = [summary::notes(&all.runs), all.notes].concat();
+    report.notes = summary::notes(&all.runs).into_iter().chain(all.notes).map(Into::into).collect();
     report.gaps = all.gaps;
-    report.runs.iter_mut().for_each(|run| run.workflow_name = redact::secrets(&run.workflow_name).into_owned());
-    for text in report.gaps.iter_mut().flat_map(|gap| [&mut gap.source, &mut gap.message]).chain(&mut report.notes) {
-        *text = redact::secrets(text).into_owned();
-    }
     report.summary = summary::headline(&report, &all.runs);
     let is_allowed = |group| !annotations::breaks_policy(group, &context.config.annotations);
     let is_clean = report.gaps.is_empty() && report.groups.iter().all(is_allowed);
@@ -106,7 +102,7 @@ impl Gathered {
             let awaited = jobs.iter().filter(|job| !context.config.checks.ignores(&job.name));
             let pending = awaited.filter(|job| job.conclusion == Conclusion::Unfinished);
             let message = "This check has not finished.";
-            self.gaps.extend(pending.map(|job| Gap { source: job.name.clone(), message: message.to_owned() }));
+            self.gaps.extend(pending.map(|job| Gap::new(&job.name, message)));
             runs.push(AnnotatedRun { repo: Some(found.repo.clone()), jobs, ..AnnotatedRun::default() });
         }
         reader.read(&mut runs, budget);
@@ -126,7 +122,7 @@ impl Gathered {
             let compared = runs.iter().filter(|run| run.base.is_some()).flat_map(|run| &run.jobs);
             let message = "Not all of its annotations could be read, so a new one may be among them.";
             let capped = compared.filter(|job| job.coverage == Coverage::Capped);
-            self.gaps.extend(capped.map(|job| Gap { source: job.name.clone(), message: message.to_owned() }));
+            self.gaps.extend(capped.map(|job| Gap::new(&job.name, message)));
         }
         self.was_refused |= reader.was_refused;
         self.gaps.extend(reader.gaps);
@@ -144,7 +140,7 @@ impl Gathered {
         }
         let mut runs = Vec::new();
         for (info, jobs) in found.runs.iter().zip(listed) {
-            let mut gap = |message| self.gaps.push(Gap { source: info.label(), message });
+            let mut gap = |message| self.gaps.push(Gap::new(info.label(), message));
             match jobs {
                 Ok(jobs) => {
                     match jobs.iter().filter(|job| job.conclusion == Conclusion::Unfinished).count() {
@@ -172,7 +168,7 @@ impl Gathered {
             Ok(Some(pull)) => pull,
             Err(error) if found.runs.iter().any(|run| run.event.is_of_pull_request()) => {
                 let message = format!("It was not read, so new warnings are not told from old ones: {error}.");
-                return self.gaps.push(Gap { source: "The pull request".to_owned(), message });
+                return self.gaps.push(Gap::new("The pull request", message));
             }
             Ok(None) | Err(_) => return,
         };

@@ -172,7 +172,7 @@ impl<'a> Reader<'a> {
 
     fn note(&mut self, source: &str, message: String) {
         if self.gaps.iter().all(|gap| gap.message != message) {
-            self.gaps.push(Gap { source: source.to_owned(), message });
+            self.gaps.push(Gap::new(source, message));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::app::session::Session;
 use crate::github::{Check, Result};
 use crate::judge::JudgedRun;
-use crate::model::{Conclusion, Gap, Job, Run, listed};
+use crate::model::{Conclusion, Gap, Job, Masked, RefName, Run, listed};
 use crate::patterns::Catalogue;
 
 /// How many red checks have their annotations read. Each costs a request.
@@ -30,7 +30,7 @@ impl Checks {
         if !github.is_on_reserve() {
             annotate(session, repo, &mut listed);
         }
-        let mut by_app = BTreeMap::<String, Vec<Job>>::new();
+        let mut by_app = BTreeMap::<Masked, Vec<Job>>::new();
         listed.into_iter().for_each(|check| by_app.entry(check.app).or_default().push(check.job));
         checks.runs.extend(by_app.into_iter().map(|(app, jobs)| Run { workflow: Some(app), jobs, ..Run::default() }));
         checks
@@ -49,7 +49,7 @@ impl Checks {
         };
         let red = named("failed, and that no re-run of a workflow covers", Conclusion::is_red);
         let pending = named("have not finished", |conclusion| conclusion == Conclusion::Unfinished);
-        let unread = self.runs.iter().flat_map(|run| &run.gaps).map(|gap| gap.message.clone());
+        let unread = self.runs.iter().flat_map(|run| &run.gaps).map(|gap| gap.message.to_string());
         red.into_iter().chain(pending).chain(unread).collect()
     }
 
@@ -64,7 +64,7 @@ impl Checks {
     }
 
     fn or_gap(&mut self, listed: Result<Vec<Check>>, what: &str, permission: &str, repo: &str) -> Vec<Check> {
-        let gap = |why: String| Gap { source: repo.to_owned(), message: format!("{what} were not read: {why}.") };
+        let gap = |why: String| Gap::new(repo, format!("{what} were not read: {why}."));
         if let Err(error) = &listed {
             let remedy =
                 format!("give the token `{permission}`, or say that there are none with `[checks] ignore = [\"*\"]`");
@@ -86,14 +86,14 @@ fn annotate(session: &Session, repo: &str, checks: &mut [Check]) {
 }
 
 /// A sentence that names the red jobs and checks which a merge into `base` requires, where GitHub tells.
-pub fn required_note(session: &Session, repo: &str, base: &str, runs: &[JudgedRun]) -> Option<String> {
+pub fn required_note(session: &Session, repo: &str, base: &RefName, runs: &[JudgedRun]) -> Option<String> {
     let may_block = |run: &&JudgedRun| run.info.as_ref().is_none_or(|info| info.conclusion != Conclusion::Success);
     let red = runs.iter().filter(may_block).flat_map(|run| &run.jobs).filter(|job| job.conclusion.is_red());
     let mut names: Vec<&str> = red.map(|job| job.name.as_str()).collect();
     if names.is_empty() || session.github.is_on_reserve() {
         return None;
     }
-    let required = session.github.required_checks(repo, base);
+    let required = session.github.required_checks(repo, base.raw());
     names.retain(|name| required.contains(*name));
     names.sort_unstable();
     names.dedup();

@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use super::rule::{Facts, Owner};
 use crate::github::{GitHub, Pull, Result};
-use crate::model::{Conclusion, Job, RunInfo};
+use crate::model::{Conclusion, Job, RefName, RunInfo};
 
 /// A head repository and its branch.
-type Source = (Option<String>, Option<String>);
+type Source = (Option<String>, Option<RefName>);
 
 pub struct Lookup<'a> {
     github: &'a GitHub,

@@ -40,7 +40,7 @@ pub fn set_aside_allowed(runs: &mut [JudgedRun], catalogue: &Catalogue) -> Vec<W
         let report = triage::alone(&[run.split_off_red()], catalogue);
         for cluster in &report.clusters {
             let message = format!("Failed, but is allowed to: {}", cluster.lead(&report.problems).lead().title);
-            let warning = |job| Warning { message: message.clone(), job: Some(job), ..Warning::default() };
+            let warning = |job| Warning { message: message.as_str().into(), job: Some(job), ..Warning::default() };
             warnings.extend(cluster.failures().map(|failure| warning(failure.job.clone())));
         }
     }

@@ -65,7 +65,7 @@ pub fn inherited(everywhere: &[RunInfo], branch: &str, own: &[RunInfo], facts: &
         let is_settled_here = |own: &RunInfo| run.conclusion == Conclusion::Unfinished || repeats(own, run, facts);
         let is_made_up = |other: &RunInfo| is_green(other) && !has_failed() && repeats(other, run, facts);
         run.event == Event::Push
-            && run.head_branch.as_deref() != Some(branch)
+            && run.raw_branch() != Some(branch)
             && !is_green(run)
             && !own.iter().filter(is_alike).any(is_settled_here)
             && !everywhere.iter().filter(is_alike).any(is_made_up)
@@ -148,7 +148,7 @@ fn has_run_again(old: &Job, now: &[Job]) -> bool {
     // A matrix or a called workflow that is cancelled before it begins is listed as one job, with its name unexpanded.
     let is_part = |job: &&Job| match old.name.split_once("${{") {
         Some((start, _)) => job.name.starts_with(start),
-        None => job.name.strip_prefix(&old.name).is_some_and(|rest| rest.starts_with(" (") || rest.starts_with(" / ")),
+        None => job.name.strip_prefix(&*old.name).is_some_and(|rest| rest.starts_with(" (") || rest.starts_with(" / ")),
     };
     old.conclusion == Conclusion::Cancelled && old.steps.is_empty() && now.iter().filter(is_part).any(has_run)
 }

@@ -7,7 +7,6 @@ use crate::app::checkout;
 use crate::app::session::Session;
 use crate::github::RunFilter;
 use crate::model::{Bearing, Conclusion, Event, RunInfo, listed};
-use crate::redact;
 
 /// Each workflow's last run is among a pull request's newest.
 const NEWEST_RUNS: usize = 100;
@@ -25,7 +24,7 @@ fn lacks_red_workflow(session: &Session, counted: &[RunInfo]) -> bool {
         run.conclusion == Conclusion::Success && run.event.is_of_pull_request() && run.event != Event::PullRequest
     };
     let Some(here) = counted.first().filter(|_| counted.iter().all(may_be_bot)) else { return false };
-    let Some(branch) = here.head_branch.as_deref() else { return false };
+    let Some(branch) = here.raw_branch() else { return false };
     let filter = RunFilter { branch: Some(branch), enough: Some(NEWEST_RUNS), ..RunFilter::default() };
     let Ok(list) = session.github.runs(&here.repo, &filter) else { return true };
     let is_earlier_result = |run: &&RunInfo| {
@@ -53,7 +52,7 @@ pub fn why_no_results(session: &Session, repo: &str, commit: &str) -> String {
         false => "To see one of these runs, give its URL",
     };
 
-    format!("no run has tested commit {commit:.7} of {repo}: {}. {next_step}", redact::secrets(&named))
+    format!("no run has tested commit {commit:.7} of {repo}: {named}. {next_step}")
 }
 
 fn flaw(run: &RunInfo) -> &'static str {

@@ -92,7 +92,7 @@ fn fetch(session: &Session, archive: &Archive, of: &[Timeline]) -> Vec<JudgedRun
     for timeline in of {
         let infos: Vec<RunInfo> = timeline.tip.runs().cloned().collect();
         let fetched = remote::fetch(session, &infos).unwrap_or_else(|error| {
-            let unread = |info: &RunInfo| Gap { source: info.label(), message: format!("{error:#}.") };
+            let unread = |info: &RunInfo| Gap::new(info.label(), format!("{error:#}."));
             infos.iter().map(|info| judged(Run { gaps: vec![unread(info)], ..Run::default() })).collect()
         });
         let or_stored = |(run, info): (JudgedRun, &RunInfo)| match run.info {

@@ -27,7 +27,7 @@ pub fn choose(session: &Session, timeline: &mut Timeline) {
         commit::runs(session, &timeline.tip.repo, &commit, None, &[])
     };
     let is_listed = everywhere.is_ok();
-    latest.extend(commit::inherited(&everywhere.unwrap_or_default(), &timeline.tip.branch, &latest, &lookup));
+    latest.extend(commit::inherited(&everywhere.unwrap_or_default(), timeline.tip.branch.raw(), &latest, &lookup));
     let mut seen: BTreeSet<u64> = latest.iter().map(|run| run.workflow_id).collect();
     let is_open = |run: &RunInfo| run.conclusion.is_failure() || run.conclusion == Conclusion::Unfinished;
     let mut left_behind = Vec::new();

@@ -74,9 +74,9 @@ impl<'a> Filtered<'a> {
     pub fn begin(&mut self, job: &Job) -> bool {
         let logged =
             job.evidence.iter().flat_map(|log| log.steps.iter().flat_map(|it| [it.name.clone(), it.title(log)]));
-        let mut names = job.steps.iter().map(|step| step.name.clone()).chain(logged.flatten());
+        let mut names = job.steps.iter().map(|step| step.name.to_string()).chain(logged.flatten());
         self.has_exact_step = names.any(|name| self.filter.step.as_ref() == Some(&name));
-        (self.job, self.step, self.before, self.after) = (job.name.clone(), None, VecDeque::new(), 0);
+        (self.job, self.step, self.before, self.after) = (job.name.to_string(), None, VecDeque::new(), 0);
         !self.is_stopped
     }
 

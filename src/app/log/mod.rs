@@ -80,7 +80,7 @@ fn fetched(found: &remote::Found, request: &Request, lines: &mut Filtered) -> an
         match found.job.clone().map_or_else(|| found.session.github.jobs(run), |job| Ok(vec![job])) {
             Ok(listed) => jobs.extend(listed.into_iter().map(|job| (run, job))),
             Err(error) if found.runs.len() == 1 => return Err(error).context("cannot list the run's jobs"),
-            Err(error) => gaps.push(Gap { source: run.label(), message: format!("Its jobs were not read: {error}.") }),
+            Err(error) => gaps.push(Gap::new(run.label(), format!("Its jobs were not read: {error}."))),
         }
     }
     ensure!(!jobs.is_empty(), "no job was found, so there is no log. `ci-triage analyze` says why");
@@ -88,10 +88,10 @@ fn fetched(found: &remote::Found, request: &Request, lines: &mut Filtered) -> an
     let total = jobs.len();
     let chosen = chosen(jobs, request.job.as_deref())?;
     let searched = searched(request, chosen.len(), total);
-    let names: Vec<String> = chosen.iter().map(|(_, job)| job.name.clone()).collect();
+    let names: Vec<_> = chosen.iter().map(|(_, job)| job.name.clone()).collect();
     for (run, mut job) in chosen {
         if found.runs.len() > 1 && names.iter().filter(|name| **name == job.name).count() > 1 {
-            job.name = format!("{} ({})", job.name, run.label());
+            job.name = format!("{} ({})", job.name, run.label()).into();
         }
         if lines.begin(&job) {
             gaps.extend(cache.transcribe(run, &job, lines).err().map(|error| not_read(&job, &error)));
@@ -125,14 +125,10 @@ fn chosen<'a>(mut jobs: Vec<(&'a RunInfo, Job)>, wanted: Option<&str>) -> anyhow
 }
 
 /// The jobs with that very name, or else those whose names contain it, in any case.
-fn named<T>(mut jobs: Vec<T>, wanted: &str, name: impl Fn(&T) -> &String) -> anyhow::Result<Vec<T>> {
+fn named<T>(mut jobs: Vec<T>, wanted: &str, name: impl Fn(&T) -> &str) -> anyhow::Result<Vec<T>> {
     let (is_exact, part) = (jobs.iter().any(|job| name(job) == wanted), wanted.to_lowercase());
     let is_meant = |job: &T| if is_exact { name(job) == wanted } else { name(job).to_lowercase().contains(&part) };
-    ensure!(
-        jobs.iter().any(is_meant),
-        "no job is named `{wanted}`. The jobs are {}",
-        list(jobs.iter().map(|job| name(job).as_str()))
-    );
+    ensure!(jobs.iter().any(is_meant), "no job is named `{wanted}`. The jobs are {}", list(jobs.iter().map(&name)));
     jobs.retain(is_meant);
     Ok(jobs)
 }
@@ -144,5 +140,5 @@ fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
 }
 
 fn not_read(job: &Job, error: &anyhow::Error) -> Gap {
-    Gap { source: job.name.clone(), message: format!("The log was not read: {error:#}.") }
+    Gap::new(&job.name, format!("The log was not read: {error:#}."))
 }

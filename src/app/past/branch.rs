@@ -52,7 +52,7 @@ impl Past<'_> {
         let Head { commit, runs: at_head } = head.unwrap_or_default();
         let tip = Tip {
             repo: runs.first().map_or(repo, |run| &run.repo).to_owned(),
-            branch: branch.clone(),
+            branch: branch.clone().into(),
             head: commit,
             is_current: end != End::Cut,
             ..Tip::default()
@@ -78,7 +78,7 @@ fn catch_up(past: &Past, repo: &str, branch: &str, runs: &mut Vec<RunInfo>) -> O
         Err(Error::Forbidden { .. } | Error::NotFound { .. } | Error::Refused { status: 422, .. }) => Ok(None),
         answer => answer.map(Some),
     })?;
-    let is_ours = |run: &RunInfo| run.head_branch.as_deref() == Some(branch);
+    let is_ours = |run: &RunInfo| run.raw_branch() == Some(branch);
     let at_head = match head.as_deref() {
         Some(head) => past.page(repo, &RunFilter { head_sha: Some(head), ..RunFilter::default() })?.runs,
         None => Vec::new(),

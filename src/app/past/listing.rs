@@ -72,6 +72,6 @@ impl Past<'_> {
 
     pub(super) fn listing_gap(&self, repo: &str) -> Option<Gap> {
         let refusal = self.take_refusal()?;
-        Some(Gap { source: repo.to_owned(), message: format!("The runs were not all listed: {refusal}.") })
+        Some(Gap::new(repo, format!("The runs were not all listed: {refusal}.")))
     }
 }

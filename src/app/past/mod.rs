@@ -116,7 +116,7 @@ impl<'a> Past<'a> {
             "{} were not read, so the period's figures are too low: {why}. Asking again resumes from here.",
             missing.join(" and ")
         );
-        Some(Gap { source: format!("history of {repo}"), message })
+        Some(Gap::new(format!("history of {repo}"), message))
     }
 
     /// How many of `wanted` things, at `cost` requests each, may be asked for.
@@ -244,7 +244,7 @@ impl Source for Past<'_> {
                 if let Some(gap) =
                     gaps.into_iter().next().filter(|_| self.session.store().recall_job(run, &job).is_none())
                 {
-                    self.refusal.replace(Some(gap.message));
+                    self.refusal.replace(Some(gap.message.into()));
                     blank += usize::from(job.evidence.is_none() && job.annotations.is_empty());
                 }
                 take(run, self.with_test_reports(run, job));
@@ -259,7 +259,7 @@ impl Source for Past<'_> {
     }
 
     fn base_branch(&self, run: &RunInfo) -> Option<Option<String>> {
-        Some(self.pull(run)?.map(|pull| pull.base_branch))
+        Some(self.pull(run)?.map(|pull| pull.base_branch.raw().to_owned()))
     }
 
     /// A comparison only adds detail, and needs a permission of its own, so a refusal is passed over in silence.

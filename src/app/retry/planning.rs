@@ -35,7 +35,7 @@ pub fn ruled_out(github: &GitHub, info: &RunInfo) -> anyhow::Result<Option<Retry
 /// The plan that declines, if newer work has replaced the run, its pull request is closed or its branch is gone.
 pub fn superseded(github: &GitHub, info: &RunInfo) -> anyhow::Result<Option<RetryPlan>> {
     const UNSURE: &str = "cannot tell whether a newer commit has superseded it";
-    let Some(branch) = info.head_branch.as_deref() else { return Ok(None) };
+    let Some(branch) = info.raw_branch() else { return Ok(None) };
     let pulls = match Lookup::new(github).pulls(info) {
         // The branch's runs show a newer commit too, if a little later.
         Err(Error::Forbidden { .. } | Error::NotFound { .. }) => Vec::new(),

@@ -8,7 +8,6 @@ use jiff::Timestamp;
 
 use super::Waivers;
 use crate::judge::JudgedRun;
-use crate::redact;
 use workflow::{Objection, is_of};
 
 use crate::model::*;
@@ -109,7 +108,7 @@ fn branch(tip: &Tip, runs: &[JudgedRun], causes: (&[OpenCause], &[Problem]), pol
     workflows.sort_by_key(|workflow| workflow.state);
     Branch {
         repo: tip.repo.clone(),
-        branch: redact::secrets(&tip.branch).into_owned(),
+        branch: tip.branch.clone(),
         commit: tip.commit.clone(),
         decision: objections.first().map_or(Decision::Go, |(decision, _)| *decision),
         reasons: objections.into_iter().map(|(_, reason)| reason).collect(),
@@ -129,12 +128,9 @@ fn missing(tip: &Tip, required: &[String]) -> Vec<Objection> {
     if !tip.is_current {
         reasons.push("GitHub did not list all the runs, so there may be newer or redder ones.".to_owned());
     } else if tip.commit.is_none() {
-        reasons.push(format!(
-            "No workflow has run on {}. Check the name of the branch or tag.",
-            redact::secrets(&tip.branch)
-        ));
+        reasons.push(format!("No workflow has run on {}. Check the name of the branch or tag.", tip.branch));
     } else if let Some(head) = tip.head.as_ref().filter(|_| tip.head != tip.commit) {
-        reasons.push(format!("No workflow has run at {head:.7}, the head of {}.", redact::secrets(&tip.branch)));
+        reasons.push(format!("No workflow has run at {head:.7}, the head of {}.", tip.branch));
     } else if tip.latest.is_empty() {
         reasons.push("Every workflow was skipped at this commit.".to_owned());
     }

@@ -56,7 +56,7 @@ pub fn judge(
         _ => incomplete(State::NotValidated, "was cancelled"),
     };
     let result = WorkflowResult {
-        name: info.workflow_name.clone(),
+        name: info.workflow_name.to_string(),
         number: info.number,
         attempt: info.attempt,
         commit: info.head_sha.clone(),
@@ -119,7 +119,7 @@ fn job_result(job: &Job, here: &[&OpenCause], problems: &[Problem], run_is_waive
         Some(_) => State::Failed,
     };
     let fingerprint = found.map(|(cluster, _)| cluster.fingerprint.to_string());
-    JobResult { name: job.name.clone(), state, fingerprint, url: job.url.clone() }
+    JobResult { name: job.name.to_string(), state, fingerprint, url: job.url.clone() }
 }
 
 fn describe(failed: usize, untried: usize, total: usize) -> String {

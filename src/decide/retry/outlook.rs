@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Facts, Policy};
-use crate::model::{Cluster, Job, JobGroup, Outlook};
+use crate::model::{Cluster, Job, JobGroup, Masked, Outlook};
 
 /// Every red job is in one group, even if no cluster holds it.
 pub fn groups(facts: &Facts, policy: &Policy) -> Vec<JobGroup> {
@@ -27,7 +27,7 @@ pub fn groups(facts: &Facts, policy: &Policy) -> Vec<JobGroup> {
 }
 
 fn group(outlook: Outlook, cluster: Option<&Cluster>, jobs: &[&Job], facts: &Facts) -> JobGroup {
-    let names: Vec<String> = jobs.iter().map(|job| job.name.clone()).collect();
+    let names: Vec<Masked> = jobs.iter().map(|job| job.name.clone()).collect();
     let whole = cluster.filter(|cluster| cluster.jobs.len() == jobs.len() && !cluster.names.is_empty());
     JobGroup {
         outlook,
@@ -35,7 +35,8 @@ fn group(outlook: Outlook, cluster: Option<&Cluster>, jobs: &[&Job], facts: &Fac
             .map_or("The cause is unknown", |cluster| &cluster.lead(&facts.report.problems).lead().title)
             .to_owned(),
         fingerprint: cluster.map(|cluster| cluster.fingerprint.to_string()),
-        folded: whole.map_or(&names, |cluster| &cluster.names).clone(),
+        folded: whole
+            .map_or_else(|| names.clone(), |cluster| cluster.names.iter().map(|name| name.as_str().into()).collect()),
         jobs: names,
         minutes: jobs.iter().filter_map(|job| minutes(job)).sum(),
     }

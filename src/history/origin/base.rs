@@ -2,7 +2,7 @@
 
 use crate::history::runs::{has_result, is_branch_run, is_from_fork, is_green, precedes};
 use crate::history::{Archive, End, RunQuery, Timeline};
-use crate::model::RunInfo;
+use crate::model::{RefName, RunInfo};
 
 /// How many of a branch's runs are searched for a green one.
 const RUNS_SEARCHED: usize = 250;
@@ -10,7 +10,7 @@ const RUNS_SEARCHED: usize = 250;
 /// Runs of one workflow on one branch, newest first.
 #[derive(Clone)]
 pub struct BranchRuns {
-    pub branch: String,
+    pub branch: RefName,
     pub runs: Vec<RunInfo>,
     /// The index of the merge base's run; without one, 0.
     pub merge_base: usize,
@@ -28,7 +28,7 @@ pub struct EarlierRuns {
 impl EarlierRuns {
     /// `None` if the source would not say.
     pub fn of(archive: &Archive, run: &RunInfo) -> Option<Self> {
-        let (source, head) = (archive.source, run.head_branch.as_deref().unwrap_or_default());
+        let (source, head) = (archive.source, run.raw_branch().unwrap_or_default());
         let proposed =
             |base: &str, own| Some(Self { base: BranchRuns::of_base(archive, run, base)?, own, is_proposed: true });
         if let Some(base) = queued_for(head) {
@@ -56,7 +56,7 @@ impl EarlierRuns {
         let runs = timeline.runs.iter().filter(|other| other.workflow_id == run.workflow_id && precedes(other, run));
         let mut own = BranchRuns { branch, runs: runs.cloned().collect(), merge_base: 0 };
         if timeline.end != End::Exhausted && !own.runs.iter().any(is_green) {
-            own = BranchRuns::before(archive, run, &own.branch).unwrap_or(own);
+            own = BranchRuns::before(archive, run, own.branch.raw()).unwrap_or(own);
         }
         Some(Self::own_base(own))
     }
@@ -85,7 +85,7 @@ impl BranchRuns {
         let mut listing = archive.source.runs(&run.repo, query(run, branch), &enough);
         listing.runs.retain(counts);
         (listing.end != End::Cut || !listing.runs.is_empty()).then(|| Self {
-            branch: branch.to_owned(),
+            branch: branch.to_owned().into(),
             runs: listing.runs,
             merge_base: 0,
         })
@@ -98,7 +98,7 @@ impl BranchRuns {
             self.merge_base = index;
             return;
         }
-        let query = RunQuery { head_sha: Some(commit), ..query(run, &self.branch) };
+        let query = RunQuery { head_sha: Some(commit), ..query(run, self.branch.raw()) };
         let at_commit = archive.source.runs(&run.repo, query, &|_| true).runs;
         if let Some(older) = at_commit.into_iter().find(|it| fits(it) && is_branch_run(it) && precedes(it, run)) {
             self.merge_base = self.runs.len();

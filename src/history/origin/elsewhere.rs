@@ -14,10 +14,9 @@ pub fn red_tips(archive: &Archive, run: &RunInfo, timeline: &Timeline) -> Vec<Ru
     let workflow = RunQuery { workflow_id: Some(run.workflow_id), ..RunQuery::default() };
     let query = RunQuery { only_failed: true, since: Some(timeline.since), ..workflow };
     let failed = archive.source.runs(&run.repo, query, &|runs| runs.len() >= FAILED_RUNS_LISTED).runs;
-    let mut seen = HashSet::from([timeline.tip.branch.as_str()]);
+    let mut seen = HashSet::from([timeline.tip.branch.raw()]);
     let branches = failed.iter().filter(|other| is_branch_run(other) && !other.is_in_merge_queue());
-    let mut branches: Vec<&str> =
-        branches.filter_map(|it| it.head_branch.as_deref()).filter(|it| seen.insert(it)).collect();
+    let mut branches: Vec<&str> = branches.filter_map(|it| it.raw_branch()).filter(|it| seen.insert(it)).collect();
     branches.sort_by_key(|branch| !is_long_lived(branch));
     let red_tip = |branch| {
         let runs = archive.source.runs(&run.repo, RunQuery { branch: Some(branch), ..workflow }, &|_| true).runs;

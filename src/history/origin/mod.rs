@@ -17,7 +17,6 @@ use super::runs::{has_result, head, is_green, is_run_of_branch, newest_first, pr
 use super::{Archive, Timeline};
 use crate::judge::JudgedRun;
 use crate::model::{Involvement, Likeness, OnBase, Origin, Prior, Problem, RunInfo};
-use crate::redact;
 
 /// How many of a run's problems are followed back run by run. The start of any other is found by bisection.
 const FOLLOWED_CLOSELY: usize = 20;
@@ -141,8 +140,7 @@ impl<'a> Search<'a> {
             let tips = elsewhere::red_tips(archive, self.run, timeline);
             for Case { suspect, prior, .. } in lasting {
                 let with_it = tips.iter().filter(|run| suspect.look(archive, run).has_problem());
-                prior.branches =
-                    with_it.filter_map(|run| Some(redact::secrets(run.head_branch.as_ref()?).into_owned())).collect();
+                prior.branches = with_it.filter_map(|run| run.head_branch.clone()).collect();
             }
         }
     }
@@ -194,7 +192,7 @@ impl<'a> Search<'a> {
         }
         let counts = |other: &&RunInfo| {
             other.workflow_id == run.workflow_id
-                && is_run_of_branch(other, &base.branch)
+                && is_run_of_branch(other, base.branch.raw())
                 && precedes(other, run)
                 && has_result(other)
         };

@@ -4,19 +4,19 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::log::Evidence;
-use crate::model::{Annotation, AnnotationLevel, Conclusion, Event, Job, RunInfo, StepResult};
+use crate::model::{Annotation, AnnotationLevel, Conclusion, Event, Job, Masked, RefName, RunInfo, StepResult};
 
 /// Declares the stored form of a model type that has the same fields. A field added to the model fails to compile
 /// here, until it is given a place in the store.
 macro_rules! record {
-    ($record:ident of $model:ident { $($field:ident: $type:ty,)+ }) => {
+    ($record:ident of $model:ident { $($(#[$how:meta])* $field:ident: $type:ty,)+ }) => {
         #[derive(Default, Serialize, Deserialize)]
         #[serde(default)]
         pub struct $record {
-            $($field: $type,)+
+            $($(#[$how])* $field: $type,)+
         }
 
         impl From<$model> for $record {
@@ -40,13 +40,14 @@ record! {
         attempt: u32,
         number: u64,
         workflow_id: u64,
-        workflow_name: String,
+        workflow_name: Masked,
         workflow_path: String,
         event: Event,
-        title: String,
+        title: Masked,
         check_suite_id: Option<u64>,
         head_sha: String,
-        head_branch: Option<String>,
+        #[serde(serialize_with = "unmasked")]
+        head_branch: Option<RefName>,
         head_repo: Option<String>,
         conclusion: Conclusion,
         created_at: Timestamp,
@@ -56,10 +57,15 @@ record! {
     }
 }
 
+/// Stored runs are sought and compared by their branch.
+fn unmasked<S: Serializer>(branch: &Option<RefName>, serializer: S) -> Result<S::Ok, S::Error> {
+    branch.as_ref().map(RefName::raw).serialize(serializer)
+}
+
 record! {
     StoredStep of StepResult {
         number: Option<u32>,
-        name: String,
+        name: Masked,
         conclusion: Conclusion,
         started_at: Option<Timestamp>,
         completed_at: Option<Timestamp>,
@@ -84,11 +90,11 @@ record! {
 #[serde(default)]
 pub struct StoredJob {
     id: Option<u64>,
-    name: String,
+    name: Masked,
     conclusion: Conclusion,
     steps: Vec<StoredStep>,
     annotations: Vec<StoredAnnotation>,
-    labels: Vec<String>,
+    labels: Vec<Masked>,
     evidence: Option<Evidence>,
     log_unread: bool,
     url: Option<String>,

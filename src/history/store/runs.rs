@@ -44,7 +44,7 @@ impl Store {
                     position,
                     job.id.unwrap_or_default().cast_signed(),
                     attempt,
-                    job.name,
+                    job.name.as_str(),
                     to_json(&job.conclusion)?,
                     job.started_at.map(Timestamp::as_second),
                     job.completed_at.map(Timestamp::as_second),
@@ -74,7 +74,7 @@ impl Store {
 fn save_run(connection: &Connection, repo: i64, run: &RunInfo) -> rusqlite::Result<()> {
     let sql = "INSERT INTO attempts (repo, run, attempt, branch, info) VALUES (?, ?, ?, ?, ?)
                ON CONFLICT DO UPDATE SET info = excluded.info WHERE info != excluded.info";
-    let row = (repo, run.id.cast_signed(), run.attempt, &run.head_branch, to_json(&StoredRun::from(run.clone()))?);
+    let row = (repo, run.id.cast_signed(), run.attempt, run.raw_branch(), to_json(&StoredRun::from(run.clone()))?);
     connection.prepare_cached(sql)?.execute(row).map(drop)
 }
 
@@ -89,7 +89,7 @@ fn listed(row: &Row) -> rusqlite::Result<ListedJob> {
     let steps: Vec<StoredStep> = if conclusion.is_red() { from_json(row, 8)? } else { Vec::new() };
     let job = Job {
         id: Some(row.get::<_, i64>(0)?.cast_unsigned()),
-        name: row.get(2)?,
+        name: row.get::<_, String>(2)?.into(),
         conclusion,
         started_at: time(4)?,
         completed_at: time(5)?,

@@ -8,8 +8,7 @@ use jiff::civil::Date;
 use super::TestHistory;
 use crate::history::runs::{day, head};
 use crate::history::{Archive, sightings};
-use crate::model::{JobFailures, RunInfo, TestRecord};
-use crate::redact;
+use crate::model::{JobFailures, Masked, RunInfo, TestRecord};
 
 /// The record of each test that failed in a branch's `runs`, which come newest first. The costliest is first.
 pub fn test_records(archive: &Archive, runs: &[&RunInfo]) -> Vec<TestRecord> {
@@ -41,7 +40,7 @@ impl TestHistory<'_> {
         self.failed_runs.iter().for_each(|run| days[index(day(run.created_at).min(last_day))] += 1);
         let mut by_job = BTreeMap::<&str, usize>::new();
         self.failures.iter().for_each(|failure| *by_job.entry(&failure.seen.job).or_default() += 1);
-        let job = |(name, failures)| JobFailures { name: redact::secrets(name).into_owned(), failures };
+        let job = |(name, failures)| JobFailures { name: Masked::from(name), failures };
         let mut jobs: Vec<JobFailures> = by_job.into_iter().map(job).collect();
         jobs.sort_by_key(|job| Reverse(job.failures));
         let (first, last) = (self.failures[0], self.failures[self.failures.len() - 1]);

@@ -24,8 +24,8 @@ impl Flakes {
             by_job.entry((&seen.run.repo, &seen.run.workflow_name, &seen.job)).or_default().push(seen);
         }
         for ((_, workflow, _), seen) in by_job {
-            let job = flake(seen[0].job_shown(), &seen);
-            self.jobs.extend(job.map(|job| Flake { workflow: Some(workflow.clone()), ..job }));
+            let job = flake(seen[0].job.to_string(), &seen);
+            self.jobs.extend(job.map(|job| Flake { workflow: Some(workflow.to_string()), ..job }));
         }
     }
 

@@ -51,7 +51,7 @@ pub fn compare_periods(archive: &Archive, timelines: &[Timeline], trends: &mut T
 
 fn period_before(archive: &Archive, timeline: &Timeline) -> Option<Vec<RunInfo>> {
     let Some(newest) = timeline.period().first().map(|run| run.created_at) else { return Some(Vec::new()) };
-    let (branch, since) = (timeline.tip.branch.as_str(), timeline.since);
+    let (branch, since) = (timeline.tip.branch.raw(), timeline.since);
     let start = since.checked_sub(newest.duration_since(since)).ok()?;
     let mut runs = match timeline.end {
         End::Exhausted => timeline.runs.clone(),

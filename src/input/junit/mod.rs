@@ -13,7 +13,7 @@ use self::names::{Passes, can_be_of_one_test, full_name};
 use super::{layout, limits};
 use crate::log::{Evidence, mask_evidence, visible_text};
 use crate::model::{Conclusion, FailedCase, Gap, Job, Run, TestReport, clipped};
-use crate::redact::{self, Known};
+use crate::redact::{Known, Masked};
 
 /// How much of a failure's text is read, and how many of its lines at each end are kept.
 const TEXT_BYTES: usize = 64 << 10;
@@ -80,13 +80,13 @@ pub fn read(utf8: impl Read, file: &str) -> anyhow::Result<Run> {
     let mut evidence = Evidence { report: Some(report), ..Evidence::default() };
     mask_evidence(&mut evidence, &mut known);
     let job = Job {
-        name: if file == super::STANDARD_INPUT { "standard input" } else { layout::job_name(file) }.to_owned(),
+        name: if file == super::STANDARD_INPUT { "standard input" } else { layout::job_name(file) }.into(),
         file: Some(file.to_owned()),
         conclusion,
         evidence: Some(evidence),
         ..Job::default()
     };
-    let gaps = problem.map(|message| Gap { source: file.to_owned(), message }).into_iter().collect();
+    let gaps = problem.map(|message| Gap::new(file, message)).into_iter().collect();
     Ok(Run { jobs: vec![job], gaps, ..Run::default() })
 }
 
@@ -328,7 +328,7 @@ impl OpenCase {
 /// A stranger's text as one short line, with no colour and no secrets.
 fn masked(text: &str) -> String {
     let lines: Vec<String> = text[..text.floor_char_boundary(TEXT_BYTES)].lines().map(without_colour).collect();
-    clipped(&redact::secrets(&lines.join("\n")).split_whitespace().collect::<Vec<_>>().join(" "), LINE_CHARS)
+    clipped(&Masked::from(lines.join("\n")).split_whitespace().collect::<Vec<_>>().join(" "), LINE_CHARS)
 }
 
 /// XML cannot hold an escape character, so pytest spells it out.

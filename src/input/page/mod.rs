@@ -87,16 +87,21 @@ pub fn read(text: &str, file: &str) -> Run {
         Some((at, tally)) => (&lines[..at], annotations::entries(&lines[..at], &lines[at + 1..], tally)),
         None => (&lines[..], Vec::new()),
     };
-    let mut run = Run { workflow: workflow_name(top), jobs: jobs(entries, file), is_page: true, ..Run::default() };
+    let mut run = Run {
+        workflow: workflow_name(top).map(Into::into),
+        jobs: jobs(entries, file),
+        is_page: true,
+        ..Run::default()
+    };
     let has_errors = run.jobs.iter().flat_map(|job| &job.annotations).any(|annotation| annotation.is_error);
-    let gap = |message: &str| Gap { source: file.to_owned(), message: message.to_owned() };
+    let gap = |message: &str| Gap::new(file, message);
     match status(top) {
         Some(green @ (Conclusion::Success | Conclusion::Skipped)) => {
             run.jobs.iter_mut().for_each(|job| job.conclusion = green);
         }
         Some(Conclusion::Unfinished) => run.gaps.push(gap("The run had not finished when the page was copied.")),
         Some(conclusion) if !has_errors => {
-            let name = run.workflow.clone().unwrap_or_else(|| "the run".to_owned());
+            let name = run.workflow.clone().unwrap_or_else(|| "the run".into());
             run.jobs.push(Job { name, conclusion, file: Some(file.to_owned()), ..Job::default() });
         }
         None if !has_errors => run.gaps.push(gap(PAGE_SHOWS_NO_RESULT)),
@@ -118,7 +123,7 @@ fn jobs(entries: Vec<Entry>, file: &str) -> Vec<Job> {
             location = location.filter(|&(_, line)| line > 1);
         }
         let place = *places.entry(name).or_insert_with(|| {
-            jobs.push(Job { name: name.to_owned(), file: Some(file.to_owned()), ..Job::default() });
+            jobs.push(Job { name: name.into(), file: Some(file.to_owned()), ..Job::default() });
             jobs.len() - 1
         });
         jobs[place].annotations.push(Annotation {

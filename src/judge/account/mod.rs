@@ -154,7 +154,7 @@ fn findings(step: &RankedStep, open: &[usize], is_new: bool) -> Vec<Finding> {
             nature: if is_fault && found.nature == Nature::Lasting { Nature::Lasting } else { Nature::Open },
             confidence: Confidence::Medium,
             reason: "None of the job's other problems accounts for these lines.".to_owned(),
-            failure: Failure { message, excerpt, ..found.failure },
+            failure: Failure { message: message.into(), excerpt, ..found.failure },
             ..found
         })
     };
@@ -179,7 +179,7 @@ fn fewer_tests(step: &RankedStep, earlier: &[Evidence], catalogue: &Catalogue) -
         reason: "The runner counts fewer tests than in the failure that this one is compared with.".to_owned(),
         advice: "Check that the other tests are meant to be skipped or gone.".to_owned(),
         signature: "fewer tests ran".to_owned(),
-        failure: Failure { message, excerpt, ..step.failure_at(line) },
+        failure: Failure { message: message.into(), excerpt, ..step.failure_at(line) },
         ..Finding::default()
     })
 }

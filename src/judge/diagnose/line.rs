@@ -77,7 +77,7 @@ pub fn finding(step: &RankedStep, passage: &Lines, is_first: bool) -> Finding {
             .map(|found| tool_of(&found.pattern.id)),
         follows_job: spec.is_some_and(|spec| spec.follows_job),
         failure: Failure {
-            message: likeness::message(lines[pointed].message, diff),
+            message: likeness::message(lines[pointed].message, diff).into(),
             location,
             excerpt: match is_first {
                 true => excerpt::around(&step.ranking, [index, pointed], confidence == Confidence::High),
@@ -159,7 +159,7 @@ fn with_heading_completed(step: &RankedStep, index: usize, finding: Finding) -> 
         kind: if is_diagnostic { ProblemKind::Diagnostic } else { finding.kind },
         title: clipped(&text, TITLE_CHARS),
         basis: Basis::Cause,
-        failure: Failure { message: likeness::message(&text, []), location, ..finding.failure },
+        failure: Failure { message: likeness::message(&text, []).into(), location, ..finding.failure },
         signature: text,
         ..finding
     }

@@ -54,7 +54,7 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
         test: item.test.clone(),
         package: item.package().map(str::to_owned),
         failure: Failure {
-            message: likeness::message(message, diff(step, item)),
+            message: likeness::message(message, diff(step, item)).into(),
             excerpt: excerpt::of_item(item, line),
             context: excerpt::whole_item(item),
             location: item.location.clone().map(|location| place::from_root(step, location)),

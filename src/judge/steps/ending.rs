@@ -22,14 +22,14 @@ impl Ending {
     /// Keeps the evidence of a vaguer finding, but not a message that was only its title.
     pub fn in_place_of(self, mut vague: Finding) -> Finding {
         if vague.failure.message == vague.title {
-            vague.failure.message.clear();
+            vague.failure.message = Default::default();
         }
         self.finding(vague.failure)
     }
 
     pub fn finding(self, mut failure: Failure) -> Finding {
         if failure.message.is_empty() {
-            failure.message.clone_from(&self.title);
+            failure.message = self.title.as_str().into();
         }
         Finding {
             category: self.category,
@@ -100,7 +100,7 @@ fn at_line(step: &RankedStep, ending: Ending, line: Option<&Line>) -> Finding {
         shown.insert(0, excerpt::shown_line(line));
     }
     let failure = Failure {
-        message: line.map(|line| line.text.trim().to_owned()).unwrap_or_default(),
+        message: line.map(|line| line.text.trim().into()).unwrap_or_default(),
         excerpt: shown,
         context: excerpt::context(lines, lines.len()),
         ..step.failure_at(line.map(|line| line.number))

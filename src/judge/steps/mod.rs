@@ -52,7 +52,7 @@ impl<'a> RankedStep<'a> {
 
     pub fn name(&self) -> Option<String> {
         let step = self.failed.step;
-        let stated = self.failed.result.map(|result| result.name.clone()).or_else(|| step.name.clone());
+        let stated = self.failed.result.map(|result| result.name.to_string()).or_else(|| step.name.clone());
         stated.or_else(|| step.title(self.evidence))
     }
 
@@ -64,7 +64,7 @@ impl<'a> RankedStep<'a> {
         let number = self.failed.result.and_then(|result| result.number);
         Failure {
             line,
-            step: self.name(),
+            step: self.name().map(Into::into),
             step_link: number.map(|number| StepLink { number, line: within.unwrap_or(0) + 1 }),
             command: step.command(),
             exit_code: self.trailer().and_then(ending::exit_code),
@@ -78,7 +78,7 @@ pub fn failure_of(job: &Job) -> Failure {
     Failure {
         job: job.name.clone(),
         step: find::failed_results(job).first().map(|result| result.name.clone()),
-        file: job.file.clone(),
+        file: job.file.clone().map(Into::into),
         url: job.url.clone(),
         job_id: job.id,
         is_check: job.is_check,

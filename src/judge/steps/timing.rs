@@ -25,7 +25,7 @@ impl Siblings {
         let mut siblings = Self::default();
         for job in jobs {
             let Some((failed, is_own_failure)) = red_since(job) else { continue };
-            siblings.earliest.push((failed, job.name.clone()));
+            siblings.earliest.push((failed, job.name.to_string()));
             siblings.earliest.sort();
             siblings.earliest.truncate(2);
             if is_own_failure && let Ok(end) = job.completed_at.unwrap_or(failed).checked_add(DELAY) {
@@ -43,7 +43,7 @@ impl Siblings {
     /// A gate starts only after the jobs that it needs have ended.
     pub fn were_red_before(&self, job: &Job) -> bool {
         let began = job.started_at.or_else(|| job.evidence.as_ref()?.steps.first()?.began);
-        self.earliest.iter().any(|(failed, name)| *name != job.name && Some(*failed) <= began)
+        self.earliest.iter().any(|(failed, name)| job.name != *name && Some(*failed) <= began)
     }
 }
 

@@ -71,7 +71,7 @@ impl<'a> Item<'a> {
         if let Some(escapes) = entry.escapes {
             for text in fields.values_mut().chain([&mut message]) {
                 let decoded = escapes.decode(&std::mem::take(text));
-                append(text, &crate::redact::secrets(&decoded));
+                append(text, &crate::model::Masked::from(&*decoded));
             }
         }
 

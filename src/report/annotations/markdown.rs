@@ -18,7 +18,7 @@ pub fn markdown(report: &AnnotationReport) -> String {
     if open.len() > MAX_GROUPS {
         blocks.push(format!("**Not shown:** {}", counted(open.len() - MAX_GROUPS, "group")));
     }
-    let notes = report.notes.iter().map(|note| ("Note:", note.clone()));
+    let notes = report.notes.iter().map(|note| ("Note:", note.to_string()));
     let gaps = report.gaps.iter().map(|gap| ("Not read:", format!("{}: {}", gap.source, gap.message)));
     let closing = words::folded(report).into_iter().chain(notes).chain(gaps);
     blocks.extend(closing.map(|(label, text)| format!("**{}** {}", label.trim(), prose(&text))));

@@ -29,7 +29,7 @@ pub fn terminal(report: &AnnotationReport, screen: Screen) -> String {
     if open.len() > MAX_GROUPS {
         closing.insert(0, ("Not shown: ", format!("{}; see --format json", counted(open.len() - MAX_GROUPS, "group"))));
     }
-    closing.extend(report.notes.iter().map(|note| ("Note: ", note.clone())));
+    closing.extend(report.notes.iter().map(|note| ("Note: ", note.to_string())));
     closing.extend(report.gaps.iter().map(|gap| ("Not read: ", format!("{}: {}", gap.source, gap.message))));
     if !closing.is_empty() {
         canvas.blank();

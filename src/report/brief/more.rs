@@ -3,9 +3,8 @@
 use serde_json::json;
 
 use super::{escape, quoted_up_to};
-use crate::model::Failure;
+use crate::model::{Failure, Masked};
 use crate::patterns::layout;
-use crate::redact;
 
 /// How far around the cause it reaches.
 const LINES: u64 = 100;
@@ -16,7 +15,7 @@ const MOST_CHARS: usize = 600;
 #[derive(Clone, Copy, Debug)]
 pub enum Caller<'a> {
     /// With the options that `log` needs to reach the same GitHub and the same store.
-    Shell(&'a [String]),
+    Shell(&'a [Masked]),
     Tool,
 }
 
@@ -48,10 +47,10 @@ pub fn line(failure: &Failure, inputs: &[Input], caller: Caller) -> Option<Strin
                 _ => name,
             };
             let words = [name].into_iter().chain(job.into_iter().flat_map(|job| ["--job", job]));
-            let options = options.iter().filter(|_| failure.job_id.is_some()).map(|option| redact::secrets(option));
+            let options = options.iter().filter(|_| failure.job_id.is_some());
             // Names are a stranger's text, so they are quoted for the shell.
             let words =
-                words.chain(["--lines", &lines]).map(layout::quoted).chain(options.map(|it| layout::quoted(&it)));
+                words.chain(["--lines", &lines]).map(layout::quoted).chain(options.map(|it| layout::quoted(it)));
             let label = if is_pipe { "more, if the same input is piped to it" } else { "more" };
             (label, format!("ci-triage log {}", words.collect::<Vec<_>>().join(" ")))
         }

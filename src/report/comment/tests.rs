@@ -35,12 +35,12 @@ fn problem(id: usize, jobs: usize, text: &mut impl FnMut() -> String) -> Problem
         basis: Basis::Cause,
         reproduce: Some(text()),
         failure: Failure {
-            job: text(),
+            job: text().into(),
             job_index: 10 * id + job,
-            step: Some(text()),
-            workflow: Some(text()),
+            step: Some(text().into()),
+            workflow: Some(text().into()),
             line: Some(9),
-            message: format!("{} {id}", text()),
+            message: format!("{} {id}", text()).into(),
             excerpt: (9..11).map(|line| ExcerptLine { line, text: text() }).filter(|_| jobs != 3).collect(),
             url: Some(format!("{OUR_SITE}job/{job}")),
             command: Some(text()),
@@ -51,7 +51,7 @@ fn problem(id: usize, jobs: usize, text: &mut impl FnMut() -> String) -> Problem
     };
     let findings = (0..jobs).map(&mut finding).collect();
     Problem {
-        priors: vec![Prior { base: OnBase::NeverRan(text()), ..Prior::default() }],
+        priors: vec![Prior { base: OnBase::NeverRan(text().into()), ..Prior::default() }],
         changed: Some(text().into()),
         ruling: Ruling { origin: Origin::New, advice: text(), ..Ruling::default() },
         names: vec![text()],
@@ -85,7 +85,7 @@ fn comment(problems: Vec<(Standing, &Problem)>, gaps: &[Gap], limit: usize) -> S
 fn comment_of(mut text: impl FnMut() -> String) -> String {
     let standings = [&[Standing::Fix; 2][..], &STANDINGS].concat();
     let problems: Vec<_> = (0..standings.len()).map(|id| problem(id, 1 + id % 3, &mut text)).collect();
-    let gaps = [Gap { source: text(), message: text() }];
+    let gaps = [Gap::new(text(), text())];
     comment(standings.into_iter().zip(&problems).collect(), &gaps, usize::MAX)
 }
 

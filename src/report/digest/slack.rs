@@ -105,7 +105,11 @@ fn blocker(digest: &Digest, standing: &OpenCause) -> Vec<String> {
     let others = cluster.problems.len().saturating_sub(1);
     lines.extend((others > 0).then(|| format!("With {}", counted(others, "other problem"))));
     let Some(history) = History::of_cluster(cluster, &digest.problems) else { return lines };
-    lines.extend((!history.branches.is_empty()).then(|| format!("Also on {}", code(&history.branches.join(", ")))));
+    lines.extend(
+        (!history.branches.is_empty()).then(|| {
+            format!("Also on {}", code(&listed(history.branches.iter().map(ToString::to_string), usize::MAX)))
+        }),
+    );
     let commit = |Commit { sha, title, author }: &Commit| {
         let by = author.as_ref().map(|author| format!(" by {}", code(author))).unwrap_or_default();
         format!("{}{by}", code(&format!("{sha:.7} {title}")))

@@ -11,7 +11,6 @@ use super::facts::Depth;
 use super::outline::{self, FailedStep};
 use super::{escape, facts};
 use crate::model::{Basis, Location, Problem, RunInfo, counted};
-use crate::redact;
 
 /// With no more pressing problems than this, their details are shown without a click.
 const MOST_OPEN: usize = 2;
@@ -75,7 +74,7 @@ impl<'a> Sheet<'a> {
     fn source_url(&self, problem: &Problem, place: &Location) -> Option<String> {
         let run = self.runs.iter().find(|run| Some(run.id) == problem.lead().failure.run_id)?;
         let (repo, _) = run.url.as_deref()?.split_once("/actions/runs/")?;
-        let path = redact::secrets(&place.path);
+        let path = crate::model::Masked::from(&*place.path);
         let is_rooted = path.contains('/') || problem.changed.as_deref() == Some(&path);
         let is_inside = !place.path.is_absolute() && !path.split('/').any(|part| part == "..");
         let path = path.replace('%', "%25").replace('#', "%23").replace('?', "%3F");

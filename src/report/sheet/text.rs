@@ -1,6 +1,6 @@
 //! A stranger's text on its way into Markdown: redacted, then shortened, then escaped.
 
-use crate::redact;
+use crate::model::Masked;
 use crate::report::escape;
 
 const MAX_NAME: usize = 200;
@@ -46,7 +46,7 @@ pub fn prose(text: &str) -> String {
 pub fn block<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     // Redacted together, since a private key runs over several lines.
     let whole = lines.collect::<Vec<_>>().join("\n");
-    let lines: Vec<_> = redact::secrets(&whole).lines().map(|line| clip(line, MAX_LINE)).collect();
+    let lines: Vec<_> = Masked::from(whole).lines().map(|line| clip(line, MAX_LINE)).collect();
     escape::fence(&lines.join("\n")).trim_end().to_owned()
 }
 
@@ -57,7 +57,7 @@ pub fn marked_block<'a>(lines: impl Iterator<Item = &'a str>) -> String {
 
 /// Redaction comes first: half a token is no longer recognised as one.
 fn tidy(text: &str, most: usize) -> String {
-    clip(&redact::secrets(text), most)
+    clip(&Masked::from(text), most)
 }
 
 fn clip(text: &str, most: usize) -> String {

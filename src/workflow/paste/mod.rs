@@ -65,5 +65,5 @@ fn weigh(remark: &mut Remark, faulty: &[usize], rivals: Option<Vec<Vec<Remark>>>
         }
     };
     remark.guessed = true;
-    remark.reason = format!("{} {note}", remark.reason);
+    remark.reason = format!("{} {note}", remark.reason).into();
 }

@@ -59,10 +59,10 @@ fn as_finding(fault: Stated, origin: &Failure) -> Finding {
         job: origin.job.clone(),
         url: origin.url.clone(),
         job_id: origin.job_id,
-        file: fault.path,
+        file: fault.path.map(Into::into),
         line: fault.line,
         fix: Some(remedy::of(&fault.message)),
-        message: fault.message,
+        message: fault.message.into(),
         ..Failure::default()
     };
     let confidence = if is_vague { Confidence::Medium } else { Confidence::High };
