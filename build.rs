@@ -42,11 +42,8 @@ fn main() -> Result<()> {
     writeln!(code, "];\nconst BRANCH_TEXT: &str = {text:?};")?;
 
     // These are read at every start, and JSON is read several times faster than TOML.
-    let mut context = Table::new();
-    for path in files_in("patterns/context")? {
-        context.extend(fs::read_to_string(path)?.parse::<Table>()?);
-    }
-    writeln!(code, "const CONTEXT: &str = {:?};", serde_json::to_string(&context)?)?;
+    writeln!(code, "const CONTEXT: &str = {:?};", as_json("patterns/context")?)?;
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("commands.json"), as_json("patterns/commands")?)?;
 
     let mut warnings = Vec::new();
     for name in ["deprecations", "steps", "diagnostics"] {
@@ -66,6 +63,15 @@ fn main() -> Result<()> {
     }
     embed_masking_rules()?;
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("built_in.rs"), code)?)
+}
+
+/// A folder's files as one table.
+fn as_json(folder: &str) -> Result<String> {
+    let mut all = Table::new();
+    for path in files_in(folder)? {
+        all.extend(fs::read_to_string(path)?.parse::<Table>()?);
+    }
+    Ok(serde_json::to_string(&all)?)
 }
 
 /// Writes the rules as JSON, without the examples that only tests read, and names their revision.

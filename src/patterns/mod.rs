@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod branches;
+pub mod commands;
 mod context;
 mod examples;
 pub mod layout;

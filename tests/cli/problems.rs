@@ -199,7 +199,8 @@ fn the_same_error_twice_in_a_file_is_two_problems() {
 fn the_command_for_one_test_has_the_steps_folder_and_variables() {
     let script = "cd api && pytest";
     let echo = format!(
-        "##[group]Run {script}\n{script}\nshell: bash\nenv:\n  JAVA_HOME: /opt/jdk\n  TOKEN: ***\n  MODE: a b\n##[endgroup]"
+        "##[group]Run {script}\n{script}\nshell: bash\nenv:\n  JAVA_HOME: /opt/jdk\n  TOKEN: ***\n  MODE: a b\n\
+         BASH_ENV: $(id)\n  LD_PRELOAD: ./a.so\n  PYTEST_ADDOPTS: --basetemp=..\n##[endgroup]"
     );
     let report = triage(&stamped("09:00:00", &format!("{echo}\n{}{TRAILER}", pytest(["a[$(id)]"]))));
     assert_eq!(each(&report, "reproduce"), ["cd api && MODE='a b' pytest 'tests/test_a.py::test_a[$(id)]'"]);

@@ -49,8 +49,8 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
         reason: format!("The report of {} lists it.", tool_of(&item.layout.id)),
         linter: (item.layout.category() == Category::Lint).then(|| tool_of(&item.layout.id)),
         signature: item.message.clone(),
-        reproduce: item.command(&item.layout.reproduce).map(|command| reproduce::in_step(step, &command)),
-        fix_command: item.command(&item.layout.fix_command).map(|command| reproduce::in_step(step, &command)),
+        reproduce: item.command(&item.layout.reproduce).and_then(|command| reproduce::in_step(step, &command)),
+        fix_command: item.command(&item.layout.fix_command).and_then(|command| reproduce::in_step(step, &command)),
         test: item.test.clone(),
         package: item.package().map(str::to_owned),
         failure: Failure {

@@ -1,20 +1,19 @@
 //! Where a step ran and with which variables, so that one test can be run the same way.
 
+mod variables;
+
 use super::place::folder;
 use crate::judge::steps::RankedStep;
 use crate::log::Step;
 use crate::patterns::layout::quoted;
 use crate::patterns::words::LAUNCHERS;
 
-const MOST_VARIABLES: usize = 6;
-const LONGEST_VALUE: usize = 100;
-
 /// The command with the step's folder and variables before it.
-pub fn in_step(step: &RankedStep, command: &str) -> String {
+pub fn in_step(step: &RankedStep, command: &str) -> Option<String> {
     let folder = folder(step).map(|folder| format!("cd {} && ", quoted(&folder))).unwrap_or_default();
-    let variables = variables(step.failed.step).into_iter().map(|(name, value)| format!("{name}={} ", quoted(value)));
-    let launched = with_launcher(command, &step.failed.step.commands());
-    folder + &variables.collect::<String>() + launched.as_deref().unwrap_or(command)
+    let mut words = variables::copied(variables::stated(step.failed.step).chain(assigned(step.failed.step)))?;
+    words.push(with_launcher(command, &step.failed.step.commands()).unwrap_or_else(|| command.to_owned()));
+    Some(folder + &words.join(" "))
 }
 
 /// The command with its tool started as the script starts it, as in `uv run pytest`.
@@ -31,29 +30,9 @@ fn with_launcher(command: &str, script: &[&str]) -> Option<String> {
     })
 }
 
-/// Those of the step's `env:` and of its script that mean something on another machine.
-fn variables(step: &Step) -> Vec<(&str, &str)> {
-    let texts = step.script.iter().map(|line| line.text.trim());
-    let stated = texts.skip_while(|text| *text != "env:").filter_map(|text| text.split_once(": "));
-    let commands = step.commands();
-    let assigned = commands.into_iter().flat_map(|line| {
-        line.strip_prefix("export ").unwrap_or(line).split(' ').map_while(|word| word.split_once('='))
-    });
-    let mut variables = Vec::<(&str, &str)>::new();
-    for (name, value) in stated.chain(assigned.filter(|(_, value)| !value.contains(['$', '`', '"', '\'', ';']))) {
-        let is_name = name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
-        let is_of_runner = value.starts_with('/') || value.get(1..2) == Some(":") || value.contains("***");
-        variables.retain(|&(known, _)| known != name);
-        if is_name
-            && name.starts_with(char::is_alphabetic)
-            && !is_of_runner
-            && (1..=LONGEST_VALUE).contains(&value.len())
-        {
-            variables.push((name, value));
-        }
-    }
-    // The runner lists the workflow's first, and the step's own last.
-    variables.split_off(variables.len().saturating_sub(MOST_VARIABLES))
+fn assigned(step: &Step) -> impl Iterator<Item = (&str, &str)> {
+    let lines = step.commands().into_iter().map(|line| line.strip_prefix("export ").unwrap_or(line));
+    lines.flat_map(|line| line.split(' ').map_while(|word| word.split_once('=')))
 }
 
 #[cfg(test)]
