@@ -14,7 +14,7 @@ const PROBE: &str = "<script>addEventListener('load', () => {
     const broken = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
     while (walker.nextNode()) {
         if (walker.currentNode.parentElement.closest('.log')) continue;
-        for (const word of walker.currentNode.data.matchAll(/(?<![^ ])[^ ]{2,36}(?![^ ])/g)) {
+        for (const word of walker.currentNode.data.matchAll(/(?<!\\S)\\S{2,36}(?!\\S)/g)) {
             const range = new Range();
             range.setStart(walker.currentNode, word.index);
             range.setEnd(walker.currentNode, word.index + word[0].length);
