@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use super::Context;
 use super::remote::{self, Found};
 use super::session::Session;
-use super::{Context, commit};
 use crate::input;
 use crate::judge::JudgedRun;
 use crate::model::{Gap, Run, Warning};
@@ -16,7 +16,7 @@ pub struct Gathered<'a> {
     pub runs: Vec<JudgedRun>,
     /// Why each such input could not be read.
     pub errors: Vec<anyhow::Error>,
-    /// Which red checks a pull request needs.
+    /// The notes on each commit.
     pub warnings: Vec<Warning>,
     /// Each connection to GitHub, with the places in `runs` of those that it gave.
     sessions: Vec<(Session<'a>, Range<usize>)>,
@@ -78,11 +78,8 @@ impl<'a> Gathered<'a> {
     fn fetch(&mut self, found: Found<'a>) -> anyhow::Result<()> {
         let first = self.runs.len();
         self.runs.extend(found.fetch()?);
-
-        if let Some(pull) = &found.pull {
-            let note = commit::required_note(&found.session, &found.repo, &pull.base_branch, &self.runs[first..]);
-            self.warnings.extend(note.map(|message| Warning { message: message.into(), ..Warning::default() }));
-        }
+        let notes = found.commit.iter().flat_map(|commit| commit.notes(&found.session, &self.runs[first..]));
+        self.warnings.extend(notes.map(|message| Warning { message: message.into(), ..Warning::default() }));
         self.sessions.push((found.session, first..self.runs.len()));
         Ok(())
     }

@@ -1,16 +1,14 @@
 //! From what the user named to runs fetched from GitHub.
 
-use std::cell::OnceCell;
+use anyhow::{Context as _, anyhow, bail};
 
-use anyhow::{Context as _, anyhow, ensure};
-
-use super::commit::{self, Checks};
+use super::commit::{self, Commit};
 use super::scope::{self, Scope};
 use super::session::Session;
 use super::{Context, naming, test_reports, twins, unstarted};
 use crate::github::{Pull, Subject, Target};
 use crate::judge::JudgedRun;
-use crate::model::{Conclusion, Gap, Job, Run, RunInfo};
+use crate::model::{Bearing, Conclusion, Gap, Job, Run, RunInfo};
 
 const FULL_SHA_LENGTH: usize = 40;
 
@@ -23,9 +21,8 @@ pub struct Found<'a> {
     /// The one job that was asked about.
     pub job: Option<Job>,
     /// Set if a whole commit or pull request was asked about.
-    pub commit: Option<String>,
+    pub commit: Option<Commit>,
     pub pull: Option<Pull>,
-    checks: OnceCell<Checks>,
 }
 
 /// The runs that a URL or id names; with neither, those of the checkout's commit.
@@ -70,9 +67,9 @@ fn look_up<'a>(target: &Target, context: &'a Context) -> anyhow::Result<Found<'a
 
 /// It holds nothing until it has `read` the target.
 pub fn connect<'a>(target: &Target, context: &'a Context) -> anyhow::Result<Found<'a>> {
-    let (runs, job, commit, pull, checks) = Default::default();
+    let (runs, job, commit, pull) = Default::default();
     let session = Session::open(context, target.site.as_ref())?;
-    Ok(Found { session, repo: target.repo.clone(), runs, job, commit, pull, checks })
+    Ok(Found { session, repo: target.repo.clone(), runs, job, commit, pull })
 }
 
 impl Found<'_> {
@@ -100,29 +97,23 @@ impl Found<'_> {
             }
             Subject::Commit(sha) => Some(sha.clone()),
         };
-        if let Some(commit) = &commit {
-            runs = commit::runs(&self.session, repo, commit, pull.as_ref(), &[])?;
-        }
+        let commit = commit.map(|sha| Commit::read(&self.session, repo, &sha, pull.as_ref(), &[])).transpose()?;
+        runs.extend(commit.iter().flat_map(|commit| commit.runs.clone()));
         self.repo = runs.first().map_or(repo, |run| &run.repo).clone();
-        (self.runs, self.job, self.commit, self.pull, self.checks) = (runs, job, commit, pull, OnceCell::new());
+        (self.runs, self.job, self.commit, self.pull) = (runs, job, commit, pull);
         Ok(())
     }
 
     /// False for a commit that nothing has tested or failed yet, which must not pass for green.
     pub fn has_results(&self) -> bool {
-        self.commit.is_none() || commit::has_results(&self.session, &self.runs) || self.checks().any_red()
+        self.commit.as_ref().is_none_or(|commit| commit.has_results(&self.session))
     }
 
     pub fn with_results(self) -> anyhow::Result<Self> {
-        let commit = self.commit.as_deref().unwrap_or_default();
-        ensure!(self.has_results(), commit::why_no_results(&self.session, &self.repo, commit));
-        Ok(self)
-    }
-
-    /// Other apps' checks. A single run or job has none.
-    pub fn checks(&self) -> &Checks {
-        let read = |commit: &String| Checks::read(&self.session, &self.repo, commit);
-        self.checks.get_or_init(|| self.commit.as_ref().map(read).unwrap_or_default())
+        match &self.commit {
+            Some(commit) if !self.has_results() => bail!(commit.why_no_results()),
+            _ => Ok(self),
+        }
     }
 
     /// Reads the runs' jobs, with the annotations and logs of those that failed.
@@ -141,7 +132,7 @@ impl Found<'_> {
             }
             _ => {
                 let mut runs = fetch(&self.session, &self.runs)?;
-                self.checks().add_to(&mut runs, &self.session.context.catalogue);
+                self.commit.iter().for_each(|commit| commit.complete(&self.session, &mut runs));
                 Ok(runs)
             }
         }
@@ -162,7 +153,12 @@ pub fn fetch(session: &Session, infos: &[RunInfo]) -> anyhow::Result<Vec<JudgedR
         })
     };
     let mut runs: Vec<Run> = results.into_iter().zip(infos).map(or_gap).collect();
-    runs.iter_mut().for_each(|run| unstarted::add_workflow_file(session, run));
+    for run in &mut runs {
+        unstarted::add_workflow_file(session, run);
+        // Beside other runs, one whose success would prove nothing is not missed.
+        let info = run.info.as_ref().filter(|info| infos.len() == 1 || info.bearing() != Bearing::MayTest);
+        run.missing.extend(info.and_then(|info| commit::all_skipped(info, &run.jobs)));
+    }
     let mut runs: Vec<_> = runs.into_iter().map(|run| JudgedRun::of(run, &session.context.catalogue)).collect();
     test_reports::fetch(session, &mut runs);
     twins::fetch(&fetcher, &mut runs, &session.context.catalogue);

@@ -10,7 +10,7 @@ use super::scope::{self, Scope};
 use super::{Context, checkout};
 use crate::github::{self, Target};
 use crate::judge::JudgedRun;
-use crate::model::{Conclusion, Event, Job, Run, RunInfo, counted};
+use crate::model::{Conclusion, Event, MissingKind, Run, RunInfo, counted, listed};
 use crate::triage;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -26,10 +26,13 @@ const OWN_RUNS_LIMIT: SignedDuration = SignedDuration::from_secs(45);
 /// The runs of one push do not all appear at once, so a young commit gets one more look after this pause.
 const SETTLING: Duration = Duration::from_secs(3);
 const YOUNG: SignedDuration = SignedDuration::from_mins(2);
-/// How long after a push a pass may still be only that of its quickest workflow.
+/// With no earlier push to go by, how long after this one a pass may still be only that of its quickest workflow.
 const LATE_RUNS_LIMIT: SignedDuration = SignedDuration::from_secs(30);
 /// How long other apps' checks are waited for once the runs have ended. Some never end.
 const CHECKS_LIMIT: Duration = Duration::from_mins(10);
+/// How long a deployment's approval is waited for. An app gives it at once, and a person may take weeks.
+const APPROVAL_LIMIT: Duration = Duration::from_secs(5);
+const MOST_NAMED: usize = 3;
 const OUTAGE_LIMIT: Duration = Duration::from_mins(15);
 /// As long as a job may run on a hosted runner.
 const LIMIT: Duration = Duration::from_hours(6);
@@ -39,6 +42,7 @@ enum Stage {
     NotStarted,
     Running,
     OnlyChecksLeft,
+    OnlyApprovalLeft,
     PassedSoFar,
     Ended,
 }
@@ -49,6 +53,7 @@ impl Stage {
             Self::NotStarted | Self::PassedSoFar => START_LIMIT,
             Self::Running => LIMIT,
             Self::OnlyChecksLeft => CHECKS_LIMIT,
+            Self::OnlyApprovalLeft => APPROVAL_LIMIT,
             Self::Ended => SETTLING,
         }
     }
@@ -65,6 +70,8 @@ struct Watch<'a> {
     told: HashSet<u64>,
     /// The attempts whose jobs have been seen since they ended.
     ended: HashSet<(u64, u32)>,
+    /// The runs that only awaited a deployment's approval when their jobs were last seen.
+    held: HashSet<u64>,
 }
 
 /// What the scope names once it has ended, or as it stands when a limit is reached.
@@ -112,7 +119,7 @@ impl<'a> Watch<'a> {
             return Err(error);
         }
         let chosen = places.iter().position(|(_, found)| found.has_results()).unwrap_or(0);
-        Ok(Self { places, chosen, push: None, told: HashSet::new(), ended: HashSet::new() })
+        Ok(Self { places, chosen, push: None, told: HashSet::new(), ended: HashSet::new(), held: HashSet::new() })
     }
 
     fn found(&self) -> &Found<'a> {
@@ -128,8 +135,8 @@ impl<'a> Watch<'a> {
                 (context.progress)(&now);
                 status = now;
             }
-            if matches!(stage, Stage::Running | Stage::OnlyChecksLeft) {
-                self.tell_of_failures(context);
+            if matches!(stage, Stage::Running | Stage::OnlyChecksLeft | Stage::OnlyApprovalLeft) {
+                self.look_at_jobs(context);
             }
             let is_thrifty = self.found().session.github.quota().is_some_and(|left| left < LOW_QUOTA);
             clock.sleep(match stage {
@@ -150,8 +157,10 @@ impl<'a> Watch<'a> {
                 (stage, entered, pause) = (now, clock.instant(), FIRST_PAUSE);
             }
         }
-        if stage != Stage::Ended {
-            (context.progress)(&format!("Stopped waiting after {} minutes.", stage.limit().as_secs() / 60));
+        match stage {
+            Stage::Ended => {}
+            Stage::OnlyApprovalLeft => (context.progress)("Stopped waiting, as an approval can take days."),
+            _ => (context.progress)(&format!("Stopped waiting after {} minutes.", stage.limit().as_secs() / 60)),
         }
         Ok(())
     }
@@ -169,17 +178,26 @@ impl<'a> Watch<'a> {
 
     fn stage(&self) -> Stage {
         let found = self.found();
-        let is_open = |job: &Job| job.conclusion == Conclusion::Unfinished;
         match &found.job {
-            Some(job) if is_open(job) => Stage::Running,
+            Some(job) if job.is_waiting => Stage::OnlyApprovalLeft,
+            Some(job) if job.conclusion == Conclusion::Unfinished => Stage::Running,
             Some(_) => Stage::Ended,
             None if !found.has_results() || lags_behind_push(found) => Stage::NotStarted,
-            None if self.unfinished().next().is_some() => Stage::Running,
+            None if self.unfinished().any(|run| !self.held.contains(&run.id)) => Stage::Running,
             None if self.expects_own_runs() => Stage::NotStarted,
-            None if found.checks().runs.iter().flat_map(|run| &run.jobs).any(is_open) => Stage::OnlyChecksLeft,
             None if self.may_pass_too_soon() => Stage::PassedSoFar,
+            None if self.expects_checks() => Stage::OnlyChecksLeft,
+            None if self.unfinished().next().is_some() => Stage::OnlyApprovalLeft,
             None => Stage::Ended,
         }
+    }
+
+    /// A check that the base requires may not have begun yet.
+    fn expects_checks(&self) -> bool {
+        let Found { commit: Some(commit), session, .. } = self.found() else { return false };
+        let mut checks = commit.checks(session).runs.iter().flat_map(|run| &run.jobs);
+        checks.any(|check| check.conclusion == Conclusion::Unfinished)
+            || commit.expected(session).has(MissingKind::Required)
     }
 
     /// A commit that is pushed to a second branch has runs already, but not those of this push.
@@ -190,17 +208,21 @@ impl<'a> Watch<'a> {
         })
     }
 
-    /// Opening a pull request starts runs too, at a commit that may have passed long before.
+    /// Whether the workflows of the last push are still to come or, without such a push, whether any may be.
     fn may_pass_too_soon(&self) -> bool {
-        let Found { runs, pull, commit, session, .. } = self.found();
-        let first_run = runs.iter().map(|run| run.created_at).min();
-        let awaited = pull.as_ref().filter(|_| runs.iter().all(|run| run.event != Event::PullRequest));
-        let starts = [first_run, awaited.and_then(|pull| pull.opened_at)];
-        let is_recent = |start: &Timestamp| session.context.clock().age_of(*start).abs() < LATE_RUNS_LIMIT;
-        commit.is_some()
-            && starts.iter().flatten().any(is_recent)
-            && runs.iter().all(|run| run.conclusion == Conclusion::Success)
-            && !self.found().checks().any_red()
+        let Found { commit: Some(commit), runs, pull, session, .. } = self.found() else { return false };
+        if runs.iter().any(|run| run.conclusion != Conclusion::Success) || commit.checks(session).any_red() {
+            return false;
+        }
+        let is_recent = |start: Timestamp| session.context.clock().age_of(start).abs() < LATE_RUNS_LIMIT;
+        // Opening a pull request starts runs too, at a commit that may have passed long before.
+        let is_just_opened = runs.iter().all(|run| run.event != Event::PullRequest)
+            && pull.as_ref().and_then(|pull| pull.opened_at).is_some_and(is_recent);
+        is_just_opened
+            || match &commit.expected(session).awaited {
+                Some(awaited) => !awaited.is_empty() && commit.is_starting(session),
+                None => commit.filed.iter().map(|run| run.created_at).min().is_some_and(is_recent),
+            }
     }
 
     /// Inside Actions, waiting for the run that this process is a job of would never end.
@@ -215,14 +237,18 @@ impl<'a> Watch<'a> {
             (Stage::Ended, _) => return None,
             (Stage::NotStarted, _) => format!("Waiting for runs to start in {}", found.repo),
             (Stage::OnlyChecksLeft, _) => "Waiting for other apps' checks".to_owned(),
-            (Stage::PassedSoFar, _) => "Nothing has failed so far. Waiting in case more runs start".to_owned(),
+            (Stage::OnlyApprovalLeft, _) => "Waiting for a deployment's approval".to_owned(),
+            (Stage::PassedSoFar, _) => match found.commit.as_ref()?.expected(&found.session).awaited.as_deref() {
+                None | Some([]) => "Nothing has failed so far. Waiting in case more runs start".to_owned(),
+                Some(awaited) => format!("Waiting for {} to start, as at the last push", listed(awaited, MOST_NAMED)),
+            },
             (Stage::Running, [run]) => format!("Waiting for {}", run.label()),
             (Stage::Running, runs) => format!("Waiting for {} of {}", runs.len(), counted(found.runs.len(), "run")),
         })
     }
 
-    /// What cannot be read now is tried again for the report, which names what is still missing.
-    fn tell_of_failures(&mut self, context: &Context) {
+    /// Tells of new failures. What cannot be read now is tried again for the report, which names what is still missing.
+    fn look_at_jobs(&mut self, context: &Context) {
         let found = &self.places[self.chosen].1;
         // Even with history off, the report must not download these logs again.
         found.session.store();
@@ -231,7 +257,9 @@ impl<'a> Watch<'a> {
             if run.conclusion != Conclusion::Unfinished && !self.ended.insert((run.id, run.attempt)) {
                 continue;
             }
-            let mut jobs = found.session.github.jobs(run).unwrap_or_default();
+            self.held.remove(&run.id);
+            let Ok(mut jobs) = found.session.github.jobs(run) else { continue };
+            self.held.extend(run.awaits_deployment(&jobs).then_some(run.id));
             jobs.retain(|job| job.conclusion.is_failure() && job.id.is_some_and(|id| self.told.insert(id)));
             if jobs.is_empty() {
                 continue;

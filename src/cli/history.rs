@@ -32,5 +32,5 @@ pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
         Format::Markdown => past::markdown(&past::occurrences(&found)),
         _ => past::terminal(&past::occurrences(&found), settings.screen),
     })?;
-    Ok(if error.is_none() { Exit::Done } else { Exit::CouldNot })
+    Ok(if error.is_none() { settings.exit(found.gaps.is_empty()) } else { Exit::CouldNot })
 }

@@ -24,6 +24,9 @@ pub struct Waiver {
     pub expires: Date,
     /// The problem's message, which the fingerprint holds only in part.
     pub message: Option<String>,
+    /// The steps that the failure may keep from running, with `*` and `?` as wildcards.
+    #[serde(default)]
+    pub may_skip: Vec<String>,
 }
 
 fn fingerprint<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::Waivers;
+use super::waivers::job_of;
+use super::{Waivers, skipped};
+use crate::judge::JudgedRun;
 use crate::model::*;
 
 const EXCERPT_LINES: usize = 20;
@@ -63,7 +65,7 @@ pub fn excuse(job: &JobProblems, problems: &[Problem], waivers: &Waivers) -> Opt
     Some(if each.iter().all(|&it| it == each[0]) { each[0] } else { Excuse::Transient })
 }
 
-pub fn rule_on_job(job: &JobProblems, problems: &[Problem], waivers: &Waivers) -> JobRuling {
+pub fn rule_on_job(job: &JobProblems, problems: &[Problem], runs: &[JudgedRun], waivers: &Waivers) -> JobRuling {
     let rulings = || counting(job).map(|(index, _)| &problems[index].ruling);
     let (lead, excuse) = (job[0].1, excuse(job, problems, waivers));
     let action = rulings().map(|ruling| ruling.action).fold(Action::Ignore, Action::min);
@@ -84,7 +86,10 @@ pub fn rule_on_job(job: &JobProblems, problems: &[Problem], waivers: &Waivers) -
         _ => Outlook::Doubtful,
     };
     let problems = job.iter().map(|&(index, _)| index).collect();
-    JobRuling { failure: failure(job), problems, action, origin, outlook, is_waived: excuse == Some(Excuse::Waived) }
+    let may_skip: Vec<&str> = job.iter().flat_map(|(_, finding)| waivers.may_skip(finding)).collect();
+    let skipped_work = job_of(&lead.failure, runs).map(|job| skipped::work(job, &may_skip)).unwrap_or_default();
+    let is_waived = excuse == Some(Excuse::Waived);
+    JobRuling { failure: failure(job), problems, action, origin, outlook, is_waived, skipped_work }
 }
 
 /// A job's first problem, with all its failed tests and a glimpse of each other failed step.

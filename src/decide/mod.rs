@@ -7,6 +7,7 @@ mod job;
 mod origin;
 pub mod release;
 pub mod retry;
+mod skipped;
 mod summary;
 mod table;
 mod waivers;
@@ -32,12 +33,13 @@ pub struct Notes {
 pub fn report(mut problems: Vec<Problem>, notes: Notes, runs: &[JudgedRun], waivers: &Waivers) -> Report {
     rule_on(&mut problems, runs);
     problems.sort_by_cached_key(priority);
-    let jobs = by_job(&problems).values().map(|it| job::rule_on_job(it, &problems, waivers)).collect();
+    let jobs = by_job(&problems).values().map(|it| job::rule_on_job(it, &problems, runs, waivers)).collect();
     let mut clusters = cluster::clusters(jobs, &mut problems, runs);
     clusters.sort_by_cached_key(|cluster| urgency(cluster, cluster.lead(&problems)));
     let Notes { counts, mut warnings, gaps } = notes;
     warnings.sort_by(|a, b| a.job.cmp(&b.job));
     let infos: Vec<_> = runs.iter().filter_map(|run| run.info.clone()).collect();
+    let missing: Vec<Missing> = runs.iter().flat_map(|run| run.missing.clone()).collect();
     // A run that is red with no failed job to show for it has not passed.
     let is_open = infos.iter().any(|info| info.conclusion.is_red() || info.conclusion == Conclusion::Unfinished);
     let verdict = match clusters.first().map(Cluster::action) {
@@ -46,6 +48,7 @@ pub fn report(mut problems: Vec<Problem>, notes: Notes, runs: &[JudgedRun], waiv
         Some(Action::Retry) => Verdict::Retry,
         Some(Action::Ignore) => Verdict::Ignore,
         None if is_open || counts.unfinished > 0 || !gaps.is_empty() || runs.is_empty() => Verdict::Incomplete,
+        None if !missing.is_empty() => Verdict::Incomplete,
         None => Verdict::Pass,
     };
     let mut report = Report {
@@ -57,6 +60,7 @@ pub fn report(mut problems: Vec<Problem>, notes: Notes, runs: &[JudgedRun], waiv
         problems,
         warnings,
         gaps,
+        missing,
         annotations: None,
     };
     report.summary = summary::of(&report, runs);

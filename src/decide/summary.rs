@@ -77,11 +77,10 @@ fn failures(report: &Report, failed: usize, from_page: bool) -> String {
     }
 }
 
-/// GitHub calls a run a success even if it skipped every job.
 fn nothing_ran(report: &Report, runs: &[JudgedRun]) -> Option<String> {
     let mut jobs = runs.iter().filter(|run| run.info.is_some()).flat_map(|run| &run.jobs);
     let is_idle = !report.runs.is_empty() && jobs.all(|job| job.conclusion == Conclusion::Skipped);
-    (report.verdict == Verdict::Pass && is_idle).then(|| match report.jobs {
+    (!report.missing.is_empty() && is_idle).then(|| match report.jobs {
         Counts { total: 0, .. } => "Nothing ran: GitHub lists no job.".to_owned(),
         Counts { passed: 0, skipped, .. } => format!("Nothing ran: {} skipped.", were(skipped)),
         Counts { passed, skipped, .. } => {
@@ -92,6 +91,7 @@ fn nothing_ran(report: &Report, runs: &[JudgedRun]) -> Option<String> {
 
 fn no_failure(report: &Report, files: usize, from_page: bool) -> String {
     match (report.verdict, report.jobs) {
+        _ if !report.missing.is_empty() => "No job has failed, but not everything has run.".to_owned(),
         (Verdict::Incomplete, Counts { passed: 0, unfinished: 0, .. }) if files == 0 => {
             "Nothing could be judged.".to_owned()
         }
@@ -109,7 +109,7 @@ fn no_failure(report: &Report, files: usize, from_page: bool) -> String {
 
 fn outlook(report: &Report) -> Option<&'static str> {
     let some_retry = report.clusters.iter().any(|cluster| cluster.action() == Action::Retry);
-    let is_whole = report.gaps.is_empty() && report.jobs.unfinished == 0;
+    let is_whole = report.gaps.is_empty() && report.missing.is_empty() && report.jobs.unfinished == 0;
     Some(match report.verdict {
         Verdict::Fix if report.jobs.failed == 0 => "It needs a fix; a retry will not help.",
         Verdict::Fix if some_retry => "A retry alone will not turn this run green.",

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::civil::Date;
 
+use super::skipped;
 use crate::config;
 use crate::judge::JudgedRun;
 use crate::judge::identity::likeness::{self, MESSAGE_CHARS};
@@ -17,7 +18,16 @@ pub struct Waivers<'a> {
 
 impl Waivers<'_> {
     pub fn covers(&self, finding: &Finding) -> bool {
-        self.list.iter().any(|waiver| self.today <= waiver.expires && names(waiver, finding))
+        self.covering(finding).next().is_some()
+    }
+
+    /// The steps that the finding's waivers let its job skip.
+    pub(super) fn may_skip(&self, finding: &Finding) -> Vec<&str> {
+        self.covering(finding).flat_map(|waiver| &waiver.may_skip).map(String::as_str).collect()
+    }
+
+    fn covering(&self, finding: &Finding) -> impl Iterator<Item = &config::Waiver> {
+        self.list.iter().filter(|waiver| self.today <= waiver.expires && names(waiver, finding))
     }
 
     /// The problems of a job that no waiver covers.
@@ -62,8 +72,8 @@ impl Waivers<'_> {
             let (test, first_message) = (finding.test.as_ref()?.to_string(), waiver.message.clone()?);
             Some(ChangedTest { test, first_message, message: message_of(finding) })
         };
-        let skipped: BTreeSet<String> =
-            with_status(WaiverStatus::Active).flat_map(|job| skipped_steps(&job.failure, runs)).collect();
+        let waived = with_status(WaiverStatus::Active).filter_map(|job| job_of(&job.failure, runs));
+        let skipped: BTreeSet<String> = waived.flat_map(skipped::steps).map(ToString::to_string).collect();
         Waiver {
             fingerprint: waiver.fingerprint.clone(),
             reason: waiver.reason.clone(),
@@ -104,10 +114,7 @@ fn findings_of<'p>(job: &JobRuling, problems: &'p [Problem]) -> impl Iterator<It
     findings.filter(move |finding| finding.failure.job_index == index)
 }
 
-/// An action's clean-up step is none of the job's work.
-fn skipped_steps(failure: &Failure, runs: &[JudgedRun]) -> impl Iterator<Item = String> {
-    let job = runs.iter().flat_map(|run| &run.jobs).find(|job| failure.is_of(job));
-    let later = job.into_iter().flat_map(|job| &job.steps).skip_while(|step| !step.conclusion.is_red());
-    let skipped = later.filter(|step| step.conclusion == Conclusion::Skipped && !step.name.starts_with("Post "));
-    skipped.map(|step| step.name.to_string())
+/// The job that a failure happened in.
+pub(super) fn job_of<'r>(failure: &Failure, runs: &'r [JudgedRun]) -> Option<&'r Job> {
+    runs.iter().flat_map(|run| &run.jobs).find(|job| failure.is_of(job))
 }

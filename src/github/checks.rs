@@ -6,15 +6,16 @@ use std::ops::ControlFlow;
 
 use futures_util::stream::{self, StreamExt};
 use serde::Deserialize;
-use serde_json::Value;
 use url::Url;
 
-use super::{Client, Error, GitHub, Result, Route, wire};
-use crate::model::{AnnotatedJob, Annotation, Conclusion, Coverage, Job, Masked};
+use super::{Client, Error, GitHub, RESULT_CAP, Result, Route, wire};
+use crate::model::{AnnotatedJob, Annotation, Conclusion, Coverage, Job, Masked, RunInfo};
 
 const LISTS_AT_ONCE: usize = 8;
 /// A check's summary can be a whole report. Its opening says why it failed.
 const SUMMARY_LINES: usize = 10;
+/// How many check suites a commit may have besides one for each run.
+const SUITES_OF_APPS: usize = 100;
 
 /// A check run or commit status that is no job of Actions.
 pub struct Check {
@@ -22,6 +23,35 @@ pub struct Check {
     /// Its title and summary are the job's first annotation.
     pub job: Job,
     pub has_annotations: bool,
+}
+
+/// The check runs of a commit.
+#[derive(Default)]
+pub struct CheckList {
+    /// The latest of each app and name, but for the jobs of Actions.
+    pub others: Vec<Check>,
+    /// Every one, those jobs too.
+    pub reported: Vec<Reported>,
+}
+
+/// A name that has reported at a commit, and the id of its app if GitHub says.
+#[derive(Clone)]
+pub struct Reported {
+    pub name: Masked,
+    pub app: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct SuitePage {
+    total_count: Option<usize>,
+    check_suites: Vec<Suite>,
+}
+
+#[derive(Deserialize)]
+struct Suite {
+    id: u64,
+    app: Option<App>,
+    latest_check_runs_count: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -43,6 +73,7 @@ pub(super) struct CheckRun {
 
 #[derive(Default, Deserialize)]
 struct App {
+    id: Option<u64>,
     slug: Option<String>,
     name: Option<String>,
     external_url: Option<String>,
@@ -69,9 +100,15 @@ struct Status {
     target_url: Option<String>,
 }
 
+impl App {
+    fn is_actions(&self) -> bool {
+        self.slug.as_deref() == Some("github-actions")
+    }
+}
+
 impl CheckRun {
     pub(super) fn is_by_actions(&self) -> bool {
-        self.app.as_ref().is_some_and(|app| app.slug.as_deref() == Some("github-actions"))
+        self.app.as_ref().is_some_and(App::is_actions)
     }
 
     /// A test reporter's check is by the Actions app too, but has no job's page.
@@ -139,13 +176,41 @@ fn as_job(name: Option<Masked>, conclusion: Conclusion, words: [Option<String>; 
 }
 
 impl GitHub {
-    /// The latest check run of each app and name at a commit, but for the jobs of Actions.
-    pub fn other_checks(&self, repo: &str, commit: &str) -> Result<Vec<Check>> {
+    /// `filed` is how many runs the commit has, each with a suite. `counted` are those of them that count.
+    pub fn checks_at(&self, repo: &str, commit: &str, filed: usize, counted: &[RunInfo]) -> Result<CheckList> {
         let mut listed = self.check_runs(&Route::repo(repo, format!("commits/{commit}/check-runs")), usize::MAX)?;
+        if filed + SUITES_OF_APPS > RESULT_CAP {
+            let own = counted.iter().filter_map(|run| run.check_suite_id);
+            for suite in self.suites_of_other_apps(repo, commit)?.into_iter().chain(own) {
+                listed.extend(
+                    self.check_runs(&Route::repo(repo, format!("check-suites/{suite}/check-runs")), usize::MAX)?,
+                );
+            }
+        }
         listed.sort_by_key(|check| Reverse(check.id));
+        let reported =
+            |it: &CheckRun| Some(Reported { name: it.name.clone()?, app: it.app.as_ref().and_then(|app| app.id) });
+        let reported = listed.iter().filter_map(reported).collect();
         let mut seen = HashSet::new();
         let checks = listed.into_iter().filter(|check| !check.is_job()).map(CheckRun::into_check);
-        Ok(checks.filter(|check| seen.insert((check.app.clone(), check.job.name.clone()))).collect())
+        let others = checks.filter(|check| seen.insert((check.app.clone(), check.job.name.clone()))).collect();
+        Ok(CheckList { others, reported })
+    }
+
+    /// The ids of those that have check runs.
+    fn suites_of_other_apps(&self, repo: &str, commit: &str) -> Result<Vec<u64>> {
+        let (mut suites, mut total) = (Vec::new(), 0);
+        let take = |page: SuitePage| {
+            total = page.total_count.unwrap_or_default();
+            suites.extend(page.check_suites);
+            ControlFlow::Continue(())
+        };
+        self.runtime.block_on(self.client.pages(&Route::repo(repo, format!("commits/{commit}/check-suites")), take))?;
+        if suites.len() < total {
+            return Err(Error::Capped);
+        }
+        suites.retain(|it| it.latest_check_runs_count != Some(0) && !it.app.as_ref().is_some_and(App::is_actions));
+        Ok(suites.into_iter().map(|suite| suite.id).collect())
     }
 
     /// The latest status of each context at a commit.
@@ -157,17 +222,6 @@ impl GitHub {
         };
         self.runtime.block_on(self.client.pages(&Route::repo(repo, format!("commits/{commit}/status")), take))?;
         Ok(checks)
-    }
-
-    /// The names that a branch's protection or rulesets require, as far as the token may see them.
-    pub fn required_checks(&self, repo: &str, branch: &str) -> HashSet<String> {
-        let protection: Value = self.get(&Route::repo(repo, format!("branches/{branch}"))).unwrap_or_default();
-        let rules: Vec<Value> = self.list(&Route::repo(repo, format!("rules/branches/{branch}"))).unwrap_or_default();
-        let protected = &protection["protection"]["required_status_checks"];
-        let ruled = rules.iter().map(|rule| &rule["parameters"]["required_status_checks"]);
-        let entries = [&protected["contexts"], &protected["checks"]].into_iter().chain(ruled);
-        let entries = entries.filter_map(Value::as_array).flatten();
-        entries.filter_map(|entry| entry.as_str().or(entry["context"].as_str())).map(str::to_owned).collect()
     }
 
     /// The annotations of jobs or other check runs, at every level. One result an id, in order.

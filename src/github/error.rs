@@ -36,6 +36,8 @@ pub enum Error {
     Malformed(String),
     #[error("{host} sent a page of its own in place of the log. Check the network and HTTPS_PROXY, then try again")]
     NotALog { host: String },
+    #[error("GitHub does not list all of them, as there are too many")]
+    Capped,
     #[error("the call was cancelled")]
     Cancelled,
     #[error("cannot set up the connection: {0}")]

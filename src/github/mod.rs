@@ -15,6 +15,7 @@ mod oversight;
 mod past;
 mod progress;
 mod pulls;
+mod requirements;
 mod reruns;
 mod route;
 mod runs;
@@ -35,15 +36,16 @@ use url::Url;
 use crate::clock::Clock;
 use crate::redact::{Known, Masked};
 pub use artifacts::Artifact;
-pub use checks::Check;
+pub use checks::{Check, CheckList, Reported};
 use client::Client;
 pub use error::{Error, Result};
 pub use fetch::{Fetcher, JobCache, NoCache};
 pub use held::HeldLogs;
 pub use oversight::Oversight;
-pub use pulls::Pull;
+pub use pulls::{Mergeable, Pull};
+pub use requirements::{ACTIONS_APP, Requirement};
 use route::Route;
-pub use runs::{RunFilter, RunList};
+pub use runs::{RESULT_CAP, RunFilter, RunList};
 pub use target::{Site, Subject, Target, is_repo};
 
 /// The last requests of an hour's quota, which are kept for a comment or a re-run rather than spent on logs.

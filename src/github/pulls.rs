@@ -22,6 +22,18 @@ pub struct Pull {
     pub head_repo: Option<String>,
     pub base_branch: RefName,
     pub opened_at: Option<Timestamp>,
+    pub mergeable: Mergeable,
+}
+
+/// Whether a pull request merges into its base.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mergeable {
+    /// A list of pull requests does not say.
+    NotAsked,
+    /// GitHub works it out only once it is asked.
+    Undecided,
+    Conflict,
+    NoConflict,
 }
 
 impl Pull {
@@ -42,6 +54,8 @@ struct WirePull {
     state: Option<String>,
     title: Option<Masked>,
     created_at: Option<String>,
+    mergeable: Option<bool>,
+    mergeable_state: Option<String>,
     head: Side,
     base: Side,
 }
@@ -65,13 +79,20 @@ impl From<WirePull> for Pull {
             head_repo: pull.head.repo.and_then(|repo| repo.full_name),
             base_branch: pull.base.branch,
             opened_at: wire::time(pull.created_at),
+            mergeable: Mergeable::NotAsked,
         }
     }
 }
 
 impl GitHub {
     pub fn pull(&self, repo: &str, number: u64) -> Result<Pull> {
-        Ok(self.get::<WirePull>(&Route::repo(repo, format!("pulls/{number}")).fresh())?.into())
+        let pull: WirePull = self.get(&Route::repo(repo, format!("pulls/{number}")).fresh())?;
+        let mergeable = match (pull.mergeable, pull.mergeable_state.as_deref()) {
+            (Some(false), _) | (_, Some("dirty")) => Mergeable::Conflict,
+            (None, Some("unknown")) => Mergeable::Undecided,
+            _ => Mergeable::NoConflict,
+        };
+        Ok(Pull { mergeable, ..pull.into() })
     }
 
     /// GitHub lists at most 3,000, so at that many a file that is not among them may still have changed.

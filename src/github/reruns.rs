@@ -98,7 +98,12 @@ impl GitHub {
         Ok(false)
     }
 
-    /// Waits, for no longer than `limit`, until that attempt or a later one has ended.
+    fn has_come_to_rest(&self, run: &RunInfo) -> bool {
+        run.conclusion != Conclusion::Unfinished
+            || run.is_waiting && self.jobs(run).is_ok_and(|jobs| run.awaits_deployment(&jobs))
+    }
+
+    /// Waits, for no longer than `limit`, until that attempt or a later one has ended or only awaits a deployment.
     pub fn follow(&self, run: &RunInfo, attempt: u32, limit: Duration) -> Result<RunInfo, RerunError> {
         let clock = self.clock();
         let (begun, mut pause) = (clock.instant(), FIRST_POLL);
@@ -108,7 +113,7 @@ impl GitHub {
             self.forget();
             match self.run(&run.repo, run.id, None) {
                 // For a moment after a re-run, GitHub may still show the attempt before.
-                Ok(now) if now.attempt >= attempt && now.conclusion != Conclusion::Unfinished => return Ok(now),
+                Ok(now) if now.attempt >= attempt && self.has_come_to_rest(&now) => return Ok(now),
                 Ok(_) if self.is_on_reserve() => return Err(RerunError::NoQuota(attempt)),
                 Ok(_) => last_answer = clock.instant(),
                 Err(error) if error.is_outage() && clock.since(last_answer) < LONGEST_OUTAGE => {

@@ -8,7 +8,10 @@ use jiff::Timestamp;
 use super::{Client, Error, GitHub, Result, Route, Subject, Target, wire};
 use crate::model::{Conclusion, Job, RunInfo};
 
-/// Which runs to list. With any filter, GitHub gives only the newest 1,000.
+/// With any filter, GitHub lists only this many runs, and it searches only this many of a commit's check suites.
+pub const RESULT_CAP: usize = 1000;
+
+/// Which runs to list.
 #[derive(Clone, Debug, Default)]
 pub struct RunFilter<'a> {
     pub workflow_id: Option<u64>,
@@ -20,7 +23,7 @@ pub struct RunFilter<'a> {
     /// Both bounds are on the run's creation, and inclusive.
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
-    /// No further page is asked for once this many have come.
+    /// No further page is asked for once this many have come. Without it, the list is whole or an error.
     pub enough: Option<usize>,
 }
 
@@ -65,6 +68,24 @@ impl GitHub {
     }
 
     pub fn runs(&self, repo: &str, filter: &RunFilter) -> Result<RunList> {
+        let mut list = self.runs_up_to_cap(repo, filter)?;
+        let mut is_capped = filter.enough.is_none() && list.runs.len() >= RESULT_CAP;
+        while is_capped {
+            // Each further list begins with the second in which the last one ended.
+            let until = list.runs.iter().map(|run| run.created_at).min();
+            let mut older = self.runs_up_to_cap(repo, &RunFilter { until, ..filter.clone() })?.runs;
+            is_capped = older.len() >= RESULT_CAP;
+            let seen: HashSet<u64> = list.runs.iter().map(|run| run.id).collect();
+            older.retain(|run| !seen.contains(&run.id));
+            if is_capped && older.iter().all(|run| Some(run.created_at) >= until) {
+                return Err(Error::Capped);
+            }
+            list.runs.extend(older);
+        }
+        Ok(RunList { total: list.total.max(list.runs.len()), ..list })
+    }
+
+    fn runs_up_to_cap(&self, repo: &str, filter: &RunFilter) -> Result<RunList> {
         let (mut list, mut seen) = (RunList::default(), HashSet::new());
         let take = |page: wire::RunPage| {
             // A run that starts meanwhile pushes others on to the next page.

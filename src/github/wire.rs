@@ -7,6 +7,9 @@ use crate::log::mask_annotations;
 use crate::model::{self, AnnotationLevel, Conclusion, Event, Masked, RefName, RunInfo};
 use crate::redact::Known;
 
+/// The status of a job, and of its run, at an environment's gate.
+const WAITING: &str = "waiting";
+
 #[derive(Deserialize)]
 pub struct RunPage {
     pub total_count: Option<usize>,
@@ -65,6 +68,7 @@ impl Run {
             head_sha: self.head_sha.unwrap_or_default(),
             head_branch: self.head_branch,
             head_repo: self.head_repository.and_then(|repo| repo.full_name),
+            is_waiting: self.status.as_deref() == Some(WAITING),
             conclusion: conclusion(self.status, self.conclusion),
             created_at: time(self.created_at).or(started_at).unwrap_or_default(),
             started_at: self.run_attempt.and(started_at),
@@ -119,6 +123,7 @@ impl Job {
         model::Job {
             id: Some(self.id),
             name: self.name.unwrap_or_else(|| format!("job {}", self.id).into()),
+            is_waiting: self.status.as_deref() == Some(WAITING),
             conclusion: conclusion(self.status, ended),
             steps: self.steps.into_iter().flatten().map(Step::into_result).collect(),
             labels: self.labels.unwrap_or_default(),

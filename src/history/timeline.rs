@@ -4,14 +4,15 @@ use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::runs::{has_result, is_green};
+use super::runs::{has_result, is_green, skipped_while_red};
 use super::{Archive, End};
 use crate::judge::JudgedRun;
-use crate::model::job_name;
-use crate::model::{Conclusion, Gap, Job, Run, RunInfo, Tip};
+use crate::model::{Conclusion, Gap, Run, RunInfo, Tip};
 
 /// How far back from the newest run a period goes, unless the user says.
 pub const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_hours(30 * 24);
+/// How many of a workflow's runs are searched for the last result of a job that is now skipped.
+const RUNS_SEARCHED: usize = 30;
 
 pub struct Timeline {
     /// The caller chooses its commit and its runs.
@@ -53,41 +54,17 @@ impl Timeline {
         Run::of(info.clone(), in_full.flatten().collect())
     }
 
-    /// The run in which a job that a green run skipped, as a path filter does, last ran and failed.
-    fn skipped_while_red(&self, archive: &Archive, run: &Run, info: &RunInfo) -> Option<RunInfo> {
-        const MOST_RUNS: usize = 30;
-        let (skipped, ran): (Vec<&Job>, _) = run.jobs.iter().partition(|job| job.conclusion == Conclusion::Skipped);
-        // A skipped matrix is listed as one job, without its values.
-        let mut open: HashSet<String> = skipped.iter().map(|job| job_name::family(&job.name)).collect();
-        let is_earlier = |it: &&RunInfo| {
-            (it.workflow_id, &it.event) == (info.workflow_id, &info.event) && it.id != info.id && has_result(it)
-        };
-        let earlier: Vec<&RunInfo> = self.runs.iter().filter(is_earlier).take(MOST_RUNS).collect();
-        for before in &earlier[..=earlier.iter().rposition(|it| !is_green(it))?] {
-            let attempts = archive.jobs(before).unwrap_or_default();
-            let jobs: Vec<&Job> = attempts.after(before.attempt).into_iter().map(|listed| &listed.job).collect();
-            let is_open =
-                |job: &Job| open.contains(&job_name::family(&job.name)) && ran.iter().all(|it| it.name != job.name);
-            if !is_green(before) && jobs.iter().any(|job| job.conclusion.is_failure() && is_open(job)) {
-                return Some((*before).clone());
-            }
-            for passed in jobs.iter().filter(|job| job.conclusion == Conclusion::Success) {
-                open.remove(&job_name::family(&passed.name));
-            }
-            if open.is_empty() {
-                break;
-            }
-        }
-        None
-    }
-
     /// Notes the skipped jobs that matter: those of a green run that were last red, and those of a red run that the last
     /// green one skipped too, which no failure kept from running.
     pub fn note_skipped(&mut self, archive: &Archive, runs: &[JudgedRun]) {
         for run in runs.iter().filter(|run| run.jobs.iter().any(|job| job.conclusion == Conclusion::Skipped)) {
             let Some(info) = run.info.as_ref().filter(|it| self.tip.latest.contains(it)) else { continue };
             if is_green(info) {
-                let red = self.skipped_while_red(archive, run, info);
+                let jobs_of = |before: &RunInfo| {
+                    let attempts = archive.jobs(before).unwrap_or_default();
+                    attempts.after(before.attempt).into_iter().map(|listed| listed.job.clone()).collect()
+                };
+                let red = skipped_while_red(info, &run.jobs, &self.runs, RUNS_SEARCHED, jobs_of);
                 self.tip.skipped_while_red.extend(red.map(|red| (info.id, red)));
                 continue;
             }

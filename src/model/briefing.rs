@@ -1,6 +1,6 @@
 //! What the pull request comment has to say.
 
-use super::{Gap, NewWarning, Pending, Problem, RunInfo, Standing};
+use super::{Gap, Missing, NewWarning, Pending, Problem, RunInfo, Standing};
 
 /// What a pull request's author is told about its head commit.
 #[derive(Clone, Debug)]
@@ -15,6 +15,7 @@ pub struct Briefing<'a> {
     /// Red runs that no problem accounts for, such as one cancelled before it had a job.
     pub unexplained: usize,
     pub gaps: &'a [Gap],
+    pub missing: &'a [Missing],
     /// Sentences that change no verdict, such as which red checks are required. They may quote a stranger's text.
     pub notes: &'a [String],
     pub new_warnings: &'a [NewWarning],
@@ -26,8 +27,12 @@ impl<'a> Briefing<'a> {
         self.problems.iter().copied().filter(move |problem| problem.ruling.standing.max(Standing::Fix) == standing)
     }
 
-    /// Everything has ended, was read, and passed.
+    /// Everything has run and ended, was read, and passed.
     pub fn is_green(&self) -> bool {
-        self.problems.is_empty() && self.gaps.is_empty() && self.unexplained == 0 && self.pending == Pending::default()
+        self.problems.is_empty()
+            && self.gaps.is_empty()
+            && self.missing.is_empty()
+            && self.unexplained == 0
+            && self.pending == Pending::default()
     }
 }

@@ -28,12 +28,22 @@ pub struct Tip {
     pub checks: Vec<Run>,
     /// The last runs of workflows that are red or unfinished at an earlier commit, and have not run since.
     pub left_behind: Vec<RunInfo>,
+    /// Sentences that change no decision, such as which red workflows do not count.
+    pub notes: Vec<String>,
     /// The workflows that a push to the branch has started.
     pub run_on_push: BTreeSet<u64>,
     /// The jobs, by run and name, that the workflow's last green run skipped too.
     pub usually_skipped: BTreeSet<(u64, Masked)>,
-    /// By green run, the red run in which a job that it skipped last ran and failed.
-    pub skipped_while_red: BTreeMap<u64, RunInfo>,
+    /// By green run.
+    pub skipped_while_red: BTreeMap<u64, SkippedWhileRed>,
+}
+
+/// Jobs that a green run skipped, as a path filter does, and that failed when they last ran.
+#[derive(Clone, Debug)]
+pub struct SkippedWhileRed {
+    pub jobs: Vec<Masked>,
+    /// The run that they failed in.
+    pub red: RunInfo,
 }
 
 impl Tip {
@@ -71,7 +81,15 @@ pub struct Branch {
     pub decision: Decision,
     /// Each thing that keeps the decision from `go`.
     pub reasons: Vec<String>,
+    /// What is worth knowing, but changes no decision.
+    pub notes: Vec<String>,
     pub workflows: Vec<WorkflowResult>,
+}
+
+impl Branch {
+    pub fn reasons_and_notes(&self) -> impl Iterator<Item = &String> {
+        self.reasons.iter().chain(&self.notes)
+    }
 }
 
 #[derive(Debug, Serialize)]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Action, Failure, Fingerprint, Gap, Origin, Outlook, Problem, RunInfo, Verdict, Warning};
+use super::{Action, Failure, Fingerprint, Gap, Masked, Missing, Origin, Outlook, Problem, RunInfo, Verdict, Warning};
 
 #[derive(Clone, Debug)]
 pub struct Report {
@@ -19,6 +19,7 @@ pub struct Report {
     pub problems: Vec<Problem>,
     pub warnings: Vec<Warning>,
     pub gaps: Vec<Gap>,
+    pub missing: Vec<Missing>,
     /// A line on the warnings among the annotations, if any is worth a look.
     pub annotations: Option<String>,
 }
@@ -46,6 +47,8 @@ pub struct JobRuling {
     pub origin: Origin,
     pub outlook: Outlook,
     pub is_waived: bool,
+    /// The steps with work in them that its failure kept from running. While there are any, no excuse validates the job.
+    pub skipped_work: Vec<Masked>,
 }
 
 /// The jobs that failed for one reason.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Masked, RefName};
+use super::{Masked, MissingKind, RefName};
 use crate::log::Evidence;
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,7 @@ pub struct Run {
     /// Workflow files to diagnose: a local one, or that of a run with no jobs.
     pub workflow_files: Vec<WorkflowFile>,
     pub gaps: Vec<Gap>,
+    pub missing: Vec<Missing>,
     /// Pasted from a run's summary page, which shows annotations but neither conclusions nor the jobs that passed.
     pub is_page: bool,
     /// GitHub would not list its jobs, so that there are none here proves nothing.
@@ -52,6 +53,8 @@ pub struct RunInfo {
     /// `owner/name` of the head repository, which differs from `repo` for a fork's run.
     pub head_repo: Option<String>,
     pub conclusion: Conclusion,
+    /// One of its jobs is held by an environment's rules, such as a reviewer's approval.
+    pub is_waiting: bool,
     pub created_at: Timestamp,
     /// When this attempt began.
     pub started_at: Option<Timestamp>,
@@ -91,15 +94,25 @@ impl RunInfo {
 
     pub fn bearing(&self) -> Bearing {
         match &self.event {
-            Event::Dynamic if self.named_pull().is_some() => Bearing::Tests,
-            Event::Dynamic if self.workflow_path.starts_with("dynamic/github-code-scanning/") => Bearing::MayTest,
+            // These need no merge, so they go on while a conflict keeps every test from starting.
+            Event::Dynamic if self.named_pull().is_some() => Bearing::MayTest,
+            Event::Dynamic if BUILDS_BY_GITHUB.iter().any(|it| self.workflow_path.starts_with(it)) => Bearing::MayTest,
             Event::Dynamic => Bearing::Unrelated,
             Event::Other(name) if UNRELATED_EVENTS.split_whitespace().any(|event| event == name) => Bearing::Unrelated,
             Event::Schedule | Event::Other(_) => Bearing::MayTest,
             _ => Bearing::Tests,
         }
     }
+
+    /// Whether all that is left of the run is held by an environment's rules, which can last for 30 days.
+    pub fn awaits_deployment(&self, jobs: &[Job]) -> bool {
+        let mut open = jobs.iter().filter(|job| job.conclusion == Conclusion::Unfinished).peekable();
+        (self.is_waiting || open.peek().is_some()) && open.all(|job| job.is_waiting)
+    }
 }
+
+/// The paths of GitHub's own workflows that work on the commit which they are filed under.
+const BUILDS_BY_GITHUB: [&str; 2] = ["dynamic/github-code-scanning/", "dynamic/pages/"];
 
 /// GitHub files these events' runs under the default branch's head, whatever they are about.
 const UNRELATED_EVENTS: &str = "branch_protection_rule check_run check_suite delete discussion discussion_comment fork \
@@ -194,6 +207,9 @@ pub struct Job {
     /// It is another app's check or a commit status, so it has neither steps nor a log on GitHub.
     #[serde(skip)]
     pub is_check: bool,
+    /// It is held by an environment's rules.
+    #[serde(skip)]
+    pub is_waiting: bool,
     /// The local input that line numbers refer to.
     pub file: Option<String>,
     pub url: Option<String>,
@@ -303,5 +319,19 @@ pub struct Gap {
 impl Gap {
     pub fn new(source: impl ToString, message: impl ToString) -> Self {
         Self { source: source.to_string().into(), message: message.to_string().into() }
+    }
+}
+
+/// Something that should have run, and has not. Like a gap, it keeps a commit from green.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Missing {
+    pub kind: MissingKind,
+    /// A sentence that names it, and the remedy if one is known.
+    pub message: Masked,
+}
+
+impl Missing {
+    pub fn new(kind: MissingKind, message: String) -> Self {
+        Self { kind, message: message.into() }
     }
 }

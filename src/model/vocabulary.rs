@@ -43,6 +43,19 @@ words! {
 }
 
 words! {
+    /// Why a result that should be there is not.
+    MissingKind {
+        Conflict = "conflict",
+        /// The base branch requires it, and it has not reported.
+        Required = "required",
+        /// A workflow that ran at an earlier push has not run at this one.
+        NotStarted = "not-started",
+        /// A run skipped every job.
+        Skipped = "skipped",
+    }
+}
+
+words! {
     /// What sort of thing a problem is.
     #[derive(Default)]
     ProblemKind {

@@ -57,6 +57,10 @@ pub enum Meaning {
     MissingOutput,
     /// The step with this command, action or name gets something over the network.
     Fetches,
+    /// A runtime prints it last, when an error was not caught.
+    Crash,
+    /// An action says that it ended well, whatever failed before.
+    Recovery,
     /// The action only checks other jobs' results.
     Gate,
 }

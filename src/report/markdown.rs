@@ -62,8 +62,11 @@ fn notes(report: &Report) -> Vec<String> {
         None => markdown(message),
     });
     let gaps = report.gaps.iter().map(|gap| format!("{}: {}", code(&gap.source), markdown(&gap.message)));
-    let lists =
-        [("### Warnings", sheet::list(warnings, MAX_NOTES)), ("### Could not be read", sheet::list(gaps, MAX_NOTES))];
+    let lists = [
+        ("### Did not run", sheet::list(report.missing.iter().map(|it| markdown(&it.message)), MAX_NOTES)),
+        ("### Warnings", sheet::list(warnings, MAX_NOTES)),
+        ("### Could not be read", sheet::list(gaps, MAX_NOTES)),
+    ];
     lists
         .into_iter()
         .filter(|(_, list)| !list.is_empty())

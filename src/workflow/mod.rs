@@ -15,6 +15,7 @@ mod remark;
 mod schema;
 mod syntax;
 mod text;
+mod trigger;
 mod unstarted;
 mod wording;
 mod yaml;
@@ -23,6 +24,7 @@ pub use action::is_action_metadata;
 pub use calls::{Call, Calls};
 pub use paste::looks_like_workflow;
 pub use rejection::stated_faults;
+pub use trigger::{OnPush, on_push};
 pub use unstarted::unstarted;
 
 use crate::model::{Confidence, ExcerptLine, Failure, Finding, Warning, WorkflowFile};

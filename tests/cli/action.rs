@@ -232,6 +232,25 @@ fn a_cold_store_costs_at_most_thirty_requests() {
 }
 
 #[test]
+fn a_green_push_that_is_held_against_the_last_costs_at_most_thirty_requests() {
+    let server = pull_with([Job::broken("test")]).requiring("lint").start();
+    let runner = Runner::installed(&server);
+    runner.run_ended(1, &[]).assert(0, "fix");
+    server.with(|scenario| {
+        scenario.runs.push(Run::new(2, [Job::passed("docs")]).workflow("Docs").of_pull(&scenario.pulls[0]));
+        scenario.pulls[0].sha = sha(3);
+        scenario
+            .runs
+            .push(Run::new(3, [Job::passed("lint"), Job::ended("test", "skipped")]).of_pull(&scenario.pulls[0]));
+        scenario.journal.clear();
+    });
+    runner.run_ended(3, &[]).assert(0, "pass");
+    assert!(server.with(|scenario| scenario.comments[0].body.contains("Skipped: test")));
+    let asked: Vec<_> = server.requests(" /(repos|user)").iter().map(|request| request.url.to_string()).collect();
+    assert!(asked.len() <= 30, "{asked:#?}");
+}
+
+#[test]
 fn the_comment_comes_first_in_the_quota() {
     for (quota, words) in [(70, "1 to fix"), (25, "1 to fix"), (13, "1 to look into")] {
         let server = Scenario { quota: Some(quota), ..after_600_runs(Job::broken("test")) }.start();

@@ -1,8 +1,8 @@
 //! What counts at a commit: one answer from `analyze`, `comment`, `retry` and `digest`.
 
-use proptest::prelude::*;
-use proptest::sample::select;
-use proptest::test_runner::RngSeed;
+mod absence;
+mod property;
+
 use serde_json::{Value, json};
 
 use crate::server::{Check, Comment, Fault, Job, Pull, REPO, Reply, Run, Scenario, Server, VIEWER, run_url, sha};
@@ -50,6 +50,22 @@ fn judged(server: &Server) -> (Value, String) {
 #[track_caller]
 fn is_green(scenario: Scenario) -> bool {
     judged(&scenario.start()).0["verdict"] == "pass"
+}
+
+/// A run of the push before the head's.
+fn at_last_push(run: Run) -> Run {
+    run.at("topic", &sha(69))
+}
+
+/// One of GitHub's own runs.
+fn dynamic(path: &str, run: Run) -> Run {
+    Run { event: "dynamic", overrides: json!({ "path": format!("dynamic/{path}") }), ..run.workflow(path) }
+}
+
+/// More later runs than GitHub lists of one commit.
+fn chores() -> impl Iterator<Item = Run> {
+    let chore = |id| Run::new(id, []).workflow("Chore").at("main", &head());
+    (100..1105).map(move |id| Run { event: "workflow_run", conclusion: Some("success"), ..chore(id) })
 }
 
 fn commented_on(server: &Server) -> Vec<u64> {
@@ -176,17 +192,8 @@ fn a_red_run_is_not_lost_behind_another_that_has_since_been_replaced() {
 }
 
 #[test]
-fn a_labeller_alone_does_not_turn_a_red_pull_request_green() {
-    let labeller = Run { event: "pull_request_target", ..green(2).workflow("Label") };
-    assert!(is_green(with_runs([green(1).at("topic", &sha(69)), labeller.clone()])));
-    let server = with_runs([red(1).at("topic", &sha(69)), labeller]).start();
-    assert_eq!(server.sandbox().json(&["comment", &run_url(2)])["change"], "skipped");
-    assert!(server.sandbox().run(&[pull_url(7)]).stderr.contains("no run has tested"));
-}
-
-#[test]
 fn runs_that_tested_nothing_are_named() {
-    let skipped = Run { conclusion: Some("skipped"), ..green(1) };
+    let skipped = Run { event: "pull_request_review", conclusion: Some("skipped"), ..green(1) };
     let server = with_runs([skipped, Run { event: "schedule", ..green(2).workflow("Stale") }]).start();
     let said = server.sandbox().run(&[pull_url(7)]).stderr;
     assert!(said.contains("Stale #2 was started by a schedule, CI #1 was skipped") && !said.contains("Push"), "{said}");
@@ -249,146 +256,5 @@ fn a_pull_ref_or_a_merge_queues_branch_names_its_pull_request() {
         server.sandbox().json(&["comment", &run_url(2), "--no-history"]);
         assert_eq!(commented_on(&server), told);
         assert!(server.with(|scenario| scenario.comments.iter().all(|comment| comment.body.contains("1 to fix"))));
-    }
-}
-
-/// How the first run of a workflow ends.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum First {
-    Passes,
-    AllowedToFail,
-    Flakes,
-    Breaks,
-    FlakesAndBreaks,
-    FlakesAndRuns,
-    FlakesWithLogRefused,
-    JobsRefused,
-    Cancelled,
-    FlakesAndHangs,
-    FlakesAndHidesAFailure,
-}
-
-/// The green run of the same workflow, if any, that follows it at the same commit.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Then {
-    Nothing,
-    Repeats,
-    SkipsTheJob,
-    OtherTree,
-    OtherBranch,
-    Fork,
-    Filed,
-}
-
-/// The same workflows, as pull request 7's or as the branch `topic`'s own.
-fn scenario_of(workflows: &[(First, Then)], checks: &[(bool, &'static str)], on_pull: bool) -> Scenario {
-    let (event, other_tree) = if on_pull { ("pull_request", "push") } else { ("push", "pull_request") };
-    let mut scenario = with_runs([]);
-    for (id, &(first, then)) in (1..).step_by(2).zip(workflows) {
-        let run = |id, jobs: Vec<Job>| Run { event, ..Run::new(id, jobs).of_pull(&pull()) };
-        let mut runs = vec![match first {
-            First::Passes | First::JobsRefused => run(id, vec![Job::passed("a")]),
-            First::AllowedToFail => Run { conclusion: Some("success"), ..run(id, vec![Job::broken("a")]) },
-            First::Flakes | First::FlakesWithLogRefused => run(id, vec![Job::flaked("a")]),
-            First::Breaks => run(id, vec![Job::broken("a")]),
-            First::FlakesAndBreaks => run(id, vec![Job::flaked("a"), Job::broken("b")]),
-            First::FlakesAndRuns => run(id, vec![Job::flaked("a"), Job::unfinished("b")]),
-            First::Cancelled => Run {
-                conclusion: Some("cancelled"),
-                ..run(id, vec![Job { seconds: 1800, ..Job::ended("a", "cancelled") }])
-            },
-            First::FlakesAndHangs => {
-                run(id, vec![Job::flaked("a"), Job { seconds: 21_600, ..Job::ended("b", "cancelled") }])
-            }
-            First::FlakesAndHidesAFailure => {
-                let steps = vec![("Test".to_owned(), "failure")];
-                run(id, vec![Job::flaked("a"), Job { steps, ..Job::ended("b", "cancelled") }])
-            }
-        }];
-        let later = run(id + 1, vec![Job::passed("a"), Job::passed("b")]);
-        runs.extend(match then {
-            Then::Nothing => None,
-            Then::Repeats => Some(later),
-            Then::SkipsTheJob => Some(run(id + 1, vec![Job::ended("a", "skipped"), Job::passed("b")])),
-            Then::OtherTree => Some(Run { event: other_tree, ..later }),
-            Then::OtherBranch => Some(later.at("backport", &head())),
-            Then::Fork => Some(Run { event: "pull_request", head_repo: "visitor/widgets".to_owned(), ..later }),
-            Then::Filed => Some(Run { event: "workflow_run", ..later }),
-        });
-        scenario.runs.extend(runs.into_iter().map(|run| run.workflow(&format!("W{id}"))));
-        scenario = match first {
-            First::JobsRefused => scenario.fault(&format!("/runs/{id}/.*jobs$"), usize::MAX, refusal(403)),
-            First::FlakesWithLogRefused => {
-                let log = format!("/{}/logs$", crate::server::job_id(id, 1, 0));
-                scenario.fault(&log, usize::MAX, refusal(403))
-            }
-            _ => scenario,
-        };
-    }
-    for (name, &(is_status, state)) in ["coverage", "licence"].into_iter().zip(checks) {
-        scenario = match (state, is_status) {
-            ("not found", _) => scenario.fault("/status$", usize::MAX, refusal(404)),
-            ("unlisted", true) => scenario.fault("/status$", usize::MAX, refusal(400)),
-            ("unlisted", false) => scenario.fault("/check-runs$", usize::MAX, refusal(400)),
-            (_, true) => scenario.check(Check::status(&head(), name, state)),
-            (_, false) => scenario.check(Check::run(&head(), name, state)),
-        };
-    }
-    scenario
-}
-
-fn is_cleared((first, then): (First, Then)) -> bool {
-    match first {
-        First::Passes | First::AllowedToFail => true,
-        First::FlakesAndRuns => false,
-        First::JobsRefused => matches!(then, Then::Repeats | Then::SkipsTheJob),
-        _ => then == Then::Repeats,
-    }
-}
-
-fn workflows() -> impl Strategy<Value = Vec<(First, Then)>> {
-    use {First::*, Then::*};
-    let firsts = [
-        Passes,
-        AllowedToFail,
-        Flakes,
-        Breaks,
-        FlakesAndBreaks,
-        FlakesAndRuns,
-        FlakesWithLogRefused,
-        JobsRefused,
-        Cancelled,
-        FlakesAndHangs,
-        FlakesAndHidesAFailure,
-    ];
-    let thens = [Nothing, Repeats, Repeats, SkipsTheJob, OtherTree, OtherBranch, Fork, Filed];
-    prop::collection::vec((select(firsts.to_vec()), select(thens.to_vec())), 1..3)
-}
-
-fn checks() -> impl Strategy<Value = Vec<(bool, &'static str)>> {
-    let states = vec!["success", "success", "success", "success", "failure", "pending", "unlisted", "not found"];
-    prop::collection::vec((any::<bool>(), select(states)), 0..3)
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 24, rng_seed: RngSeed::Fixed(11), max_shrink_iters: 20, failure_persistence: None, ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn nothing_is_green_go_or_re_run_while_something_stands_against_it(workflows in workflows(), checks in checks()) {
-        let is_clear = workflows.iter().copied().all(is_cleared) && checks.iter().all(|&(_, state)| state == "success");
-        let server = scenario_of(&workflows, &checks, true).start();
-        prop_assert_eq!(judged(&server).0["verdict"] == "pass", is_clear);
-
-        let branch = scenario_of(&workflows, &checks, false).start();
-        let digest = branch.sandbox().json(&["digest", "--repo", REPO, "--branch", "topic", "--no-history"]);
-        prop_assert_eq!(digest["decision"] == "go", is_clear, "{:#}", digest);
-
-        server.sandbox().run(&["retry", &pull_url(7), "--no-history"]);
-        for (id, &(first, then)) in (1..).step_by(2).zip(&workflows) {
-            let reruns = server.requests(&format!("/runs/{id}/rerun")).len();
-            prop_assert_eq!(reruns, usize::from(first == First::Flakes && then != Then::Repeats));
-        }
     }
 }

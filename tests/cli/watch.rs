@@ -264,3 +264,55 @@ fn a_watch_gives_up_on_runs_that_never_start_and_on_checks_that_never_end() {
         assert_eq!(server.requests("/pulls/7$").len(), looks);
     }
 }
+
+#[test]
+fn a_watch_waits_for_the_workflows_of_the_last_push_and_for_no_others() {
+    let pull = Pull::new(7, &sha(9));
+    let young = |run: Run| Run { created_at: Timestamp::now(), ..run.of_pull(&pull) };
+    let quick = young(Run::new(2, [Job::passed("label")]).workflow("Label"));
+    let before = |workflow| Run::new(1, [Job::passed("unit")]).workflow(workflow).of_pull(&pull).at("topic", &sha(1));
+    let watch = |server: &Server| server.sandbox().run(&["--watch", "--pr", "7", "--repo", REPO, "--format", "json"]);
+
+    // The twentieth look comes after two minutes.
+    let late = young(Run::new(3, [Job::broken("unit")]));
+    let mut scenario = Scenario::of([before("CI"), quick.clone()]).pull(pull.clone());
+    unfolding(&mut scenario, "/pulls/7$", move |scenario, look| {
+        scenario.runs.extend((look == 19).then(|| late.clone()))
+    });
+    let outcome = watch(&scenario.start());
+    assert!(outcome.stderr.contains("Waiting for CI to start"), "{}", outcome.stderr);
+    assert_eq!(outcome.json()["verdict"], "fix");
+
+    let server = Scenario::of([before("Label"), quick]).pull(pull.clone()).start();
+    assert_eq!(watch(&server).json()["verdict"], "pass");
+    assert_eq!(server.requests("/pulls/7$").len(), 2);
+}
+
+#[test]
+fn a_watch_waits_for_a_required_check_to_begin() {
+    let pull = Pull::new(7, &sha(1));
+    let mut scenario =
+        Scenario::of([Run::new(1, [Job::passed("unit")]).of_pull(&pull)]).pull(pull).requiring("coverage");
+    unfolding(&mut scenario, "/pulls/7$", |scenario, look| {
+        scenario.checks.extend((look == 5).then(|| Check::status(&sha(1), "coverage", "failure")))
+    });
+    assert_eq!(first_job(&scenario.start().sandbox().json(&["--watch", "--pr", "7", "--repo", REPO])), "coverage");
+}
+
+#[test]
+fn a_deployments_reviewer_is_not_waited_for_but_the_jobs_beside_it_are() {
+    let mut scenario = Scenario::of([Run::new(1, [Job::unfinished("unit"), Job::waiting("deploy")])]);
+    unfolding(&mut scenario, "/runs/1$", |scenario, look| {
+        if look == 10 {
+            scenario.runs[0].attempts[0][0] = Job::passed("unit");
+        }
+    });
+    let server = scenario.start();
+    let outcome = server.sandbox().run(&["--watch", &run_url(1), "--format", "json"]);
+    assert!(outcome.stderr.contains("Waiting for a deployment's approval"), "{}", outcome.stderr);
+    assert_eq!((&outcome.json()["verdict"], &outcome.json()["jobs"]["passed"]), (&json!("incomplete"), &json!(1)));
+
+    let retried = server.sandbox().run(&["retry", &run_url(1), "--wait", "--exit-status"]);
+    assert!(retried.code == 1 && retried.stderr.contains("needs a deployment's approval"), "{}", retried.stderr);
+    assert!(server.requests("/runs/1$").len() < 25);
+}

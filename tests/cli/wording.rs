@@ -11,7 +11,7 @@ fn outcome(run: Run) -> String {
 #[test]
 fn a_green_run_that_skipped_every_job_says_that_nothing_ran() {
     let idle = Run { conclusion: Some("success"), ..Run::new(1, ["a", "b"].map(|name| Job::ended(name, "skipped"))) };
-    assert_eq!(outcome(idle.clone()), "pass: Nothing ran: 2 jobs were skipped.");
+    assert_eq!(outcome(idle.clone()), "incomplete: Nothing ran: 2 jobs were skipped.");
     let half = Run::new(1, [Job::passed("a"), Job::ended("b", "skipped")]);
     assert_eq!(outcome(half), "pass: Nothing failed: 1 job passed, 1 skipped.");
 

@@ -98,11 +98,17 @@ impl Gathered {
         let budget = if purpose == Purpose::Gate { Budget::WHOLE } else { SAMPLE };
         let mut runs = self.list(&found, &mut reader, budget)?;
         if let Some(commit) = &found.commit {
-            let jobs = reader.list_other_apps(&found.repo, commit).unwrap_or_default();
+            let jobs = reader.list_other_apps(&found.repo, &commit.sha).unwrap_or_default();
             let awaited = jobs.iter().filter(|job| !context.config.checks.ignores(&job.name));
             let pending = awaited.filter(|job| job.conclusion == Conclusion::Unfinished);
             let message = "This check has not finished.";
             self.gaps.extend(pending.map(|job| Gap::new(&job.name, message)));
+            // What has not run has no annotations, which must not pass for clean.
+            if purpose == Purpose::Gate || found.runs.is_empty() {
+                let expected = commit.expected(&found.session);
+                self.gaps.extend(expected.missing.iter().map(|missing| Gap::new(&found.repo, &missing.message)));
+                self.gaps.extend(expected.gaps.iter().cloned());
+            }
             runs.push(AnnotatedRun { repo: Some(found.repo.clone()), jobs, ..AnnotatedRun::default() });
         }
         reader.read(&mut runs, budget);

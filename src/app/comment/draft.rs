@@ -1,6 +1,6 @@
 //! Gathers and triages all that counts at a pull request's head.
 
-use crate::app::commit::{self, Checks};
+use crate::app::commit::{self, Commit};
 use crate::app::remote::{self, Found};
 use crate::app::triage;
 use crate::decide::comment as decide;
@@ -11,12 +11,17 @@ use crate::model::{Briefing, NewWarning, Pending, Report, RunInfo, Warning, list
 const MOST_ALLOWED_NAMED: usize = 5;
 
 /// The state of a commit's runs. A comment is true for as long as this stays the same.
-#[derive(PartialEq)]
 pub struct Head {
-    pub commit: String,
+    pub commit: Commit,
     /// The commit of a merge queue whose runs are among these.
     pub queue: Option<String>,
     pub runs: Vec<RunInfo>,
+}
+
+impl Head {
+    pub fn has_same_runs(&self, other: &Self) -> bool {
+        (&self.commit.sha, &self.queue, &self.runs) == (&other.commit.sha, &other.queue, &other.runs)
+    }
 }
 
 /// A head, triaged.
@@ -34,7 +39,7 @@ impl Draft {
         Briefing {
             notes: &self.notes,
             new_warnings: &self.new_warnings,
-            ..decide::brief(&self.report, &self.head.commit, &self.head.runs, self.pending)
+            ..decide::brief(&self.report, &self.head.commit.sha, &self.head.runs, self.pending)
         }
     }
 }
@@ -47,7 +52,8 @@ pub struct Drafter<'a> {
 impl Drafter<'_> {
     pub fn head(&self, commit: &str, pull: Option<&Pull>) -> anyhow::Result<Head> {
         let Found { session, repo, runs: named, .. } = self.found;
-        Ok(Head { commit: commit.to_owned(), queue: None, runs: commit::runs(session, repo, commit, pull, named)? })
+        let commit = Commit::read(session, repo, commit, pull, named)?;
+        Ok(Head { runs: commit.runs.clone(), commit, queue: None })
     }
 
     pub fn add_queue(&self, head: &mut Head, queue: &str, pull: &Pull) -> anyhow::Result<()> {
@@ -57,19 +63,18 @@ impl Drafter<'_> {
     }
 
     pub fn has_results(&self, head: &Head) -> bool {
-        commit::has_results(&self.found.session, &head.runs) || self.has_red_check(head)
+        head.runs.len() > head.commit.runs.len() || head.commit.has_results(&self.found.session)
     }
 
     pub fn has_red_check(&self, head: &Head) -> bool {
-        Checks::read(&self.found.session, &self.found.repo, &head.commit).any_red()
+        head.commit.checks(&self.found.session).any_red()
     }
 
-    pub fn draft(&self, head: Head, pull: Option<&Pull>) -> anyhow::Result<Draft> {
-        let Found { session, repo, .. } = self.found;
-        let checks = Checks::read(session, repo, &head.commit);
+    pub fn draft(&self, head: Head) -> anyhow::Result<Draft> {
+        let session = &self.found.session;
         let started: Vec<_> = head.runs.iter().filter(|run| !decide::awaits_approval(run)).cloned().collect();
         let mut runs = remote::fetch(session, &started)?;
-        checks.add_to(&mut runs, &session.context.catalogue);
+        head.commit.complete(session, &mut runs);
         let allowed = commit::set_aside_allowed(&mut runs, &session.context.catalogue);
         session.allow_history_for(&runs);
         let report = triage::report(session, &runs);
@@ -77,10 +82,9 @@ impl Drafter<'_> {
         let notes = [
             self.remark.map(str::to_owned),
             head.queue.as_ref().map(|queue| format!("This covers the merge queue's runs at {queue:.7} too.")),
-            pull.and_then(|pull| commit::required_note(session, repo, &pull.base_branch, &runs)),
             allowed_note(&allowed),
         ];
-        let notes = notes.into_iter().flatten().collect();
+        let notes = notes.into_iter().flatten().chain(head.commit.notes(session, &runs)).collect();
         let pending = decide::pending(&head.runs, &runs, session.context.connection.own_run);
         Ok(Draft { head, report, pending, notes, runs, new_warnings: Vec::new() })
     }

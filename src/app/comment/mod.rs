@@ -14,7 +14,7 @@ use super::Context;
 use super::commit::Lookup;
 use super::remote::{self, Found};
 use crate::decide::comment::{self as decide, upkeep};
-use crate::github::{Error, GitHub, Pull};
+use crate::github::{Error, GitHub, Mergeable, Pull};
 use crate::model::RunInfo;
 use crate::report;
 
@@ -67,7 +67,8 @@ pub fn comment(request: &Request, context: &Context) -> anyhow::Result<Commented
 /// then carries, one is left even if nothing is red.
 pub(super) fn on(found: &Found, dry_run: bool, remark: Option<&str>) -> Commented {
     let skipped = |reason| Commented { draft: None, outcome: Ok(Outcome::skipped(None, reason)) };
-    let Some(commit) = found.commit.as_ref().or(found.runs.first().map(|run| &run.head_sha)) else {
+    let Some(commit) = found.commit.as_ref().map(|commit| &commit.sha).or(found.runs.first().map(|run| &run.head_sha))
+    else {
         return skipped("there is no run to comment on");
     };
     let drafter = Drafter { found, remark };
@@ -75,7 +76,7 @@ pub(super) fn on(found: &Found, dry_run: bool, remark: Option<&str>) -> Commente
     let pulls = match pulls(found) {
         Ok(pulls) => pulls,
         Err(error) => {
-            let draft = drafter.head(commit, None).and_then(|head| drafter.draft(head, None)).ok();
+            let draft = drafter.head(commit, None).and_then(|head| drafter.draft(head)).ok();
             return Commented { draft, outcome: Err(refusal(error)).context("cannot find the run's pull request") };
         }
     };
@@ -128,7 +129,7 @@ impl Bot<'_> {
         if !self.drafter.has_results(&head) {
             return Ok(Outcome::skipped(Some(pull.number), "no workflow has checked its head commit"));
         }
-        let draft = latest.insert(self.drafter.draft(head, Some(pull))?);
+        let draft = latest.insert(self.drafter.draft(head)?);
         // Reading logs takes long enough for a push to come between.
         if let Some(outcome) = out_of_date(&self.reread(pull)?, commit) {
             return Ok(outcome);
@@ -165,18 +166,19 @@ impl Bot<'_> {
         }
     }
 
-    /// A new draft, if the pull request's runs are no longer those that were shown, or a check has spoilt a green one.
+    /// A new draft, if the pull request's runs are no longer those that were shown, or a check or conflict spoils a green one.
     fn news(&self, pull: &Pull, draft: &Draft) -> Option<Draft> {
         let shown = &draft.head;
         let look = || {
             self.github.forget();
             let pull = self.reread(pull)?;
             let mut head = self.drafter.head(&pull.head_sha, Some(&pull))?;
-            if let Some(queue) = shown.queue.as_ref().filter(|_| head.commit == shown.commit) {
+            if let Some(queue) = shown.queue.as_ref().filter(|_| head.commit.sha == shown.commit.sha) {
                 self.drafter.add_queue(&mut head, queue, &pull)?;
             }
-            let has_changed = head != *shown || (draft.briefing().is_green() && self.drafter.has_red_check(&head));
-            (has_changed && self.drafter.has_results(&head)).then(|| self.drafter.draft(head, Some(&pull))).transpose()
+            let is_spoilt = || pull.mergeable == Mergeable::Conflict || self.drafter.has_red_check(&head);
+            let has_changed = !head.has_same_runs(shown) || (draft.briefing().is_green() && is_spoilt());
+            (has_changed && self.drafter.has_results(&head)).then(|| self.drafter.draft(head)).transpose()
         };
         let warn = |error: &anyhow::Error| self.github.say(&format!("warning: the comment may be behind: {error:#}"));
         look().inspect_err(warn).ok()?

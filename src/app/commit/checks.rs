@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::app::session::Session;
-use crate::github::{Check, Result};
+use crate::github::{Check, CheckList, Reported, Result};
 use crate::judge::JudgedRun;
-use crate::model::{Conclusion, Gap, Job, Masked, RefName, Run, listed};
+use crate::model::{Conclusion, Gap, Job, Masked, Run, RunInfo, listed};
 use crate::patterns::Catalogue;
 
 /// How many red checks have their annotations read. Each costs a request.
@@ -16,16 +16,24 @@ const MOST_NAMED: usize = 8;
 pub struct Checks {
     /// One for each app. If a list failed, there is also one that holds only the gap, which keeps the commit from green.
     pub runs: Vec<Run>,
+    /// Every job, check run and status at the commit, whether or not it counts.
+    pub(super) reported: Vec<Reported>,
 }
 
 impl Checks {
-    pub fn read(session: &Session, repo: &str, commit: &str) -> Self {
+    /// `filed` is how many runs the commit has, and `counted` are those that count.
+    pub fn read(session: &Session, repo: &str, commit: &str, filed: usize, counted: &[RunInfo]) -> Self {
         let (mut checks, github) = (Self::default(), &session.github);
         if session.context.config.checks.ignores_all() {
             return checks;
         }
-        let mut listed = checks.or_gap(github.other_checks(repo, commit), "Other apps' checks", "checks: read", repo);
-        listed.extend(checks.or_gap(github.statuses(repo, commit), "Commit statuses", "statuses: read", repo));
+        let check_runs = github.checks_at(repo, commit, filed, counted);
+        let CheckList { others: mut listed, reported } =
+            checks.or_gap(check_runs, "Other apps' checks", "checks: read", repo);
+        let statuses = checks.or_gap(github.statuses(repo, commit), "Commit statuses", "statuses: read", repo);
+        checks.reported = reported;
+        checks.reported.extend(statuses.iter().map(|status| Reported { name: status.job.name.clone(), app: None }));
+        listed.extend(statuses);
         listed.retain(|check| !session.context.config.checks.ignores(&check.job.name));
         if !github.is_on_reserve() {
             annotate(session, repo, &mut listed);
@@ -34,6 +42,10 @@ impl Checks {
         listed.into_iter().for_each(|check| by_app.entry(check.app).or_default().push(check.job));
         checks.runs.extend(by_app.into_iter().map(|(app, jobs)| Run { workflow: Some(app), jobs, ..Run::default() }));
         checks
+    }
+
+    pub(super) fn are_all_read(&self) -> bool {
+        self.runs.iter().all(|run| !run.jobs_unread)
     }
 
     pub fn any_red(&self) -> bool {
@@ -54,7 +66,7 @@ impl Checks {
     }
 
     /// Adds the checks to `runs`. One that a workflow made may be listed among its jobs already.
-    pub fn add_to(&self, runs: &mut Vec<JudgedRun>, catalogue: &Catalogue) {
+    pub(super) fn add_to(&self, runs: &mut Vec<JudgedRun>, catalogue: &Catalogue) {
         let mut own = self.runs.clone();
         let listed = || runs.iter().flat_map(|run| &run.jobs);
         for run in &mut own {
@@ -63,7 +75,7 @@ impl Checks {
         runs.extend(own.into_iter().map(|run| JudgedRun::of(run, catalogue)));
     }
 
-    fn or_gap(&mut self, listed: Result<Vec<Check>>, what: &str, permission: &str, repo: &str) -> Vec<Check> {
+    fn or_gap<T: Default>(&mut self, listed: Result<T>, what: &str, permission: &str, repo: &str) -> T {
         let gap = |why: String| Gap::new(repo, format!("{what} were not read: {why}."));
         if let Err(error) = &listed {
             let remedy =
@@ -83,19 +95,4 @@ fn annotate(session: &Session, repo: &str, checks: &mut [Check]) {
     for (job, annotations) in jobs.into_iter().zip(session.github.annotations(repo, &ids)) {
         job.annotations.extend(annotations.unwrap_or_default());
     }
-}
-
-/// A sentence that names the red jobs and checks which a merge into `base` requires, where GitHub tells.
-pub fn required_note(session: &Session, repo: &str, base: &RefName, runs: &[JudgedRun]) -> Option<String> {
-    let may_block = |run: &&JudgedRun| run.info.as_ref().is_none_or(|info| info.conclusion != Conclusion::Success);
-    let red = runs.iter().filter(may_block).flat_map(|run| &run.jobs).filter(|job| job.conclusion.is_red());
-    let mut names: Vec<&str> = red.map(|job| job.name.as_str()).collect();
-    if names.is_empty() || session.github.is_on_reserve() {
-        return None;
-    }
-    let required = session.github.required_checks(repo, base.raw());
-    names.retain(|name| required.contains(*name));
-    names.sort_unstable();
-    names.dedup();
-    (!names.is_empty()).then(|| format!("Red, and required for a merge into {base}: {}.", listed(&names, MOST_NAMED)))
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::past::{Budget, Past};
 use super::session::Session;
-use super::{Connection, Context, naming, remote, triage};
+use super::{Connection, Context, commit, naming, remote, triage};
 use crate::decide::Waivers;
 use crate::decide::release::{self, Policy};
 use crate::github::Site;
@@ -97,7 +97,11 @@ fn fetch(session: &Session, archive: &Archive, of: &[Timeline]) -> Vec<JudgedRun
         });
         let or_stored = |(run, info): (JudgedRun, &RunInfo)| match run.info {
             Some(_) => run,
-            None => judged(Run { gaps: run.gaps.clone(), ..Timeline::stored(archive, info) }),
+            None => {
+                let stored = Timeline::stored(archive, info);
+                let missing = commit::all_skipped(info, &stored.jobs).into_iter().collect();
+                judged(Run { gaps: run.gaps.clone(), missing, ..stored })
+            }
         };
         runs.extend(fetched.into_iter().zip(&infos).map(or_stored));
         runs.extend(timeline.tip.checks.iter().cloned().map(judged));

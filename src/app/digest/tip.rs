@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::app::commit::{self, Checks, Lookup};
+use crate::app::commit::{self, Checks, Commit, Lookup};
 use crate::app::session::Session;
 use crate::decide::release::is_required;
 use crate::history::Timeline;
@@ -21,13 +21,14 @@ pub fn choose(session: &Session, timeline: &mut Timeline) {
     };
 
     let mut latest = counted_at(&commit, None);
-    let everywhere = if timeline.tip.head.as_ref() == Some(&commit) {
-        Ok(commit::counted(timeline.at_head.clone(), None, required, &lookup))
+    let filed = if timeline.tip.head.as_ref() == Some(&commit) {
+        Ok(timeline.at_head.clone())
     } else {
-        commit::runs(session, &timeline.tip.repo, &commit, None, &[])
+        Commit::read(session, &timeline.tip.repo, &commit, None, &[]).map(|commit| commit.filed)
     };
-    let is_listed = everywhere.is_ok();
-    latest.extend(commit::inherited(&everywhere.unwrap_or_default(), timeline.tip.branch.raw(), &latest, &lookup));
+    let (is_listed, filed) = (filed.is_ok(), filed.unwrap_or_default());
+    let everywhere = commit::counted(filed.clone(), None, required, &lookup);
+    latest.extend(commit::inherited(&everywhere, timeline.tip.branch.raw(), &latest, &lookup));
     let mut seen: BTreeSet<u64> = latest.iter().map(|run| run.workflow_id).collect();
     let is_open = |run: &RunInfo| run.conclusion.is_failure() || run.conclusion == Conclusion::Unfinished;
     let mut left_behind = Vec::new();
@@ -46,7 +47,8 @@ pub fn choose(session: &Session, timeline: &mut Timeline) {
     let tip = &mut timeline.tip;
     tip.run_on_push = run_on_push;
     tip.is_current &= is_listed;
-    let checks = Checks::read(session, &tip.repo, &commit).runs;
+    tip.notes.extend(commit::uncounted_red(&filed, required));
+    let checks = Checks::read(session, &tip.repo, &commit, filed.len(), &latest).runs;
     (tip.commit, tip.latest, tip.left_behind, tip.checks) = (Some(commit), latest, left_behind, checks);
 }
 

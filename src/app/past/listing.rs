@@ -5,13 +5,12 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 
 use super::Past;
-use crate::github::RunFilter;
+use crate::github::{RESULT_CAP, RunFilter};
 use crate::history::runs::newest_first;
 use crate::history::{DEFAULT_PERIOD, End, Listing};
 use crate::model::{Gap, RunInfo};
 
 pub const PAGE: usize = 100;
-const RESULT_CAP: usize = 1000;
 
 /// The runs of a period, newest first.
 pub struct Period {

@@ -48,7 +48,11 @@ pub fn carry_out(github: &GitHub, run: &RunInfo, jobs: &[Job], plan: &mut RetryP
 
 pub fn wait_for(github: &GitHub, run: &RunInfo, attempt: u32) -> anyhow::Result<RunInfo> {
     github.say(&format!("Waiting for attempt {attempt} of {}", run.label()));
-    Ok(github.follow(run, attempt, LONGEST_WAIT)?)
+    let run = github.follow(run, attempt, LONGEST_WAIT)?;
+    if run.conclusion == Conclusion::Unfinished {
+        github.say(&format!("Stopped waiting: {} needs a deployment's approval.", run.label()));
+    }
+    Ok(run)
 }
 
 /// Names need not be unique, so a job has recovered only if all of its name have.

@@ -7,8 +7,10 @@ use std::num::NonZeroU32;
 
 use anyhow::Context as _;
 
+use super::Context;
+use super::commit::{self, Expected};
+use super::remote::{self, Found};
 use super::session::Session;
-use super::{Context, remote};
 pub use crate::decide::retry::Scope;
 use crate::decide::retry::{self, Facts};
 use crate::model::{Conclusion, Report, Rerun, RetryPlan, Run};
@@ -39,7 +41,7 @@ pub fn retry(request: &Request, context: &Context) -> anyhow::Result<Retried> {
     policy.max_attempts = request.max_attempts.unwrap_or(policy.max_attempts);
     let found = remote::find_or_event(request.run.as_deref(), context)?.with_results()?;
     let github = &found.session.github;
-    let objections = found.checks().objections();
+    let mut objections = found.commit.as_ref().map(|it| it.checks(&found.session).objections()).unwrap_or_default();
     let mut retried = Retried { plans: Vec::new(), errors: Vec::new(), is_green: objections.is_empty() };
     for named in &found.runs {
         let mut plan_and_act = || {
@@ -61,11 +63,28 @@ pub fn retry(request: &Request, context: &Context) -> anyhow::Result<Retried> {
         let result = plan_and_act().with_context(|| format!("cannot retry {}", named.label()));
         retried.errors.extend(result.err());
     }
+    if retried.is_green {
+        objections = missing(&found).unwrap_or_else(|error| vec![format!("A result may be missing: {error:#}.")]);
+        retried.is_green = objections.is_empty();
+    }
     match retried.plans.last_mut() {
         Some(plan) => plan.notes.extend(objections),
         None => objections.iter().for_each(|objection| (context.progress)(objection)),
     }
     Ok(retried)
+}
+
+/// Sentences on what has not run, now that all that did has passed.
+fn missing(found: &Found) -> anyhow::Result<Vec<String>> {
+    let (session, mut sentences) = (&found.session, Vec::new());
+    for run in found.runs.iter().filter(|run| run.conclusion == Conclusion::Success) {
+        sentences.extend(commit::all_skipped(run, &session.github.jobs(run)?).map(|it| it.message));
+    }
+    if let Some(commit) = &found.commit {
+        let Expected { missing, gaps, .. } = Expected::read(session, &commit.reread(session)?);
+        sentences.extend(missing.into_iter().map(|it| it.message).chain(gaps.into_iter().map(|it| it.message)));
+    }
+    Ok(sentences.into_iter().map(String::from).collect())
 }
 
 /// Re-runs a run that has just been triaged, if every cause is transient. There may be a plan even if acting failed.

@@ -22,6 +22,7 @@ pub fn brief<'a>(report: &'a Report, commit: &'a str, checks: &[RunInfo], pendin
         pending,
         unexplained,
         gaps: &report.gaps,
+        missing: &report.missing,
         notes: &[],
         new_warnings: &[],
     }

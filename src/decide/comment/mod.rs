@@ -25,6 +25,7 @@ pub fn pending(checks: &[RunInfo], runs: &[JudgedRun], own_run: Option<u64>) -> 
         };
         match (info.conclusion, jobs) {
             _ if own_run == Some(info.id) => pending.jobs += jobs.saturating_sub(1),
+            (Conclusion::Unfinished, _) if info.awaits_deployment(&run.jobs) => pending.awaiting_approval += 1,
             (Conclusion::Unfinished, 0) => pending.workflows += 1,
             (Conclusion::Unfinished, _) => pending.jobs += jobs,
             _ => {}

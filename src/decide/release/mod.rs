@@ -94,11 +94,10 @@ fn branch(tip: &Tip, runs: &[JudgedRun], causes: (&[OpenCause], &[Problem]), pol
                       that one under `digest.required`.";
         objections.push((Decision::Incomplete, reason.to_owned()));
     }
-    for checks in &tip.checks {
-        if checks.jobs_unread {
-            objections.push((Decision::Incomplete, "Other apps' checks could not all be read.".to_owned()));
-            continue;
-        }
+    if tip.checks.iter().any(|checks| checks.jobs_unread) {
+        objections.push((Decision::Incomplete, "Other apps' checks could not all be read.".to_owned()));
+    }
+    for checks in tip.checks.iter().filter(|checks| !checks.jobs_unread) {
         let info = workflow::as_workflow(checks, tip.commit.as_deref().unwrap_or_default());
         let (result, objection) = workflow::judge(checks, &info, tip, causes);
         workflows.push(result);
@@ -112,6 +111,7 @@ fn branch(tip: &Tip, runs: &[JudgedRun], causes: (&[OpenCause], &[Problem]), pol
         commit: tip.commit.clone(),
         decision: objections.first().map_or(Decision::Go, |(decision, _)| *decision),
         reasons: objections.into_iter().map(|(_, reason)| reason).collect(),
+        notes: tip.notes.clone(),
         workflows,
     }
 }
@@ -169,6 +169,9 @@ fn summary(decision: Decision, branches: &[Branch], clusters: &[OpenCause]) -> S
     };
     match decision {
         Decision::Go if !all_pass => "Every workflow passed, but for failures that are waived.".to_owned(),
+        Decision::Go if branches.iter().any(|it| !it.notes.is_empty()) => {
+            "Every workflow that counts passed.".to_owned()
+        }
         Decision::Go if clusters.is_empty() => "Every workflow passed.".to_owned(),
         Decision::Go => "Every workflow passed, though some jobs that are allowed to fail did.".to_owned(),
         Decision::Incomplete => "There are not enough results to decide on.".to_owned(),

@@ -1,7 +1,11 @@
 //! What one run means for a release: the state of each job, and any objection.
 
+use std::collections::BTreeSet;
+
 use crate::cluster;
 use crate::model::*;
+
+const MOST_NAMED: usize = 5;
 
 /// Something that keeps the decision from `go`.
 pub type Objection = (Decision, String);
@@ -21,6 +25,8 @@ pub fn judge(
 
     let count = |state| jobs.iter().filter(|job| job.state == state).count();
     let (failed, untried) = (count(State::Failed), count(State::NotValidated));
+    let rulings = here.iter().flat_map(|it| &it.cluster.jobs).filter(|it| it.is_waived && is_of(&it.failure, run));
+    let skipped_work: BTreeSet<&Masked> = rulings.flat_map(|ruling| &ruling.skipped_work).collect();
     let incomplete = |state, words: &str| (state, Some((Decision::Incomplete, words.to_owned())));
     let (state, objection) = match info.conclusion {
         Conclusion::Unfinished if tip.left_behind.contains(info) => {
@@ -32,10 +38,15 @@ pub fn judge(
         Conclusion::Success if run.jobs_unread => {
             incomplete(State::NotValidated, "passed, but its jobs could not be read")
         }
+        Conclusion::Success if !run.missing.is_empty() => incomplete(State::NotValidated, "skipped every job"),
         Conclusion::Success => match tip.skipped_while_red.get(&info.id) {
-            Some(red) => incomplete(
+            Some(SkippedWhileRed { jobs, red }) => incomplete(
                 State::NotValidated,
-                &format!("skipped a job that failed at {} and has not run since", red.short_sha()),
+                &format!(
+                    "skipped a job that failed at {} and has not run since: {}",
+                    red.short_sha(),
+                    listed(jobs, MOST_NAMED)
+                ),
             ),
             None => (State::Passed, None),
         },
@@ -44,8 +55,19 @@ pub fn judge(
             let state = if failed == 0 && untried > 0 { State::NotValidated } else { State::Failed };
             (state, Some((Decision::NoGo, describe(failed, untried, jobs.len()))))
         }
+        Conclusion::Unfinished if info.awaits_deployment(&run.jobs) => {
+            incomplete(State::NotValidated, "awaits a deployment's approval")
+        }
         Conclusion::Unfinished => incomplete(State::NotValidated, "has not finished"),
         _ if is_waived && untried == 0 => (State::Waived, None),
+        _ if is_waived && !skipped_work.is_empty() => incomplete(
+            State::NotValidated,
+            &format!(
+                "failed for a waived cause, which skipped later work: {}. If the release can do without those steps, \
+                 name them in the waiver's `may_skip`",
+                listed(&skipped_work, MOST_NAMED)
+            ),
+        ),
         _ if is_waived => incomplete(
             State::NotValidated,
             &format!("failed for a waived cause, which left {untried} of its jobs not validated"),
@@ -111,6 +133,7 @@ fn job_result(job: &Job, here: &[&OpenCause], problems: &[Problem], run_is_waive
         None if job.conclusion == Conclusion::Success => State::Passed,
         None if job.conclusion.is_failure() => State::Failed,
         None => State::NotValidated,
+        Some((ruling, _)) if ruling.is_waived && !ruling.skipped_work.is_empty() => State::NotValidated,
         Some((ruling, lead)) if ruling.is_waived || (lead.basis == Basis::Gate && run_is_waived) => State::Waived,
         Some((ruling, _)) if ruling.action >= Action::Retry => State::NotValidated,
         Some((_, lead)) if matches!(lead.category, Category::Network | Category::Runner | Category::Cancelled) => {

@@ -50,6 +50,8 @@ record! {
         head_branch: Option<RefName>,
         head_repo: Option<String>,
         conclusion: Conclusion,
+        #[serde(skip)]
+        is_waiting: bool,
         created_at: Timestamp,
         started_at: Option<Timestamp>,
         url: Option<String>,
@@ -139,6 +141,7 @@ impl From<StoredJob> for Job {
             carried_over: job.carried_over,
             // These belong to local files and to other apps' checks, which are never stored.
             is_check: false,
+            is_waiting: false,
             file: None,
             parts: Vec::new(),
         }

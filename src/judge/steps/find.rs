@@ -2,6 +2,7 @@
 
 use jiff::SignedDuration;
 
+use super::unmarked;
 use crate::judge::rank::{Candidate, Signal, shape};
 use crate::log::{Dialect, Evidence, Line, Mark, Step, StepKind};
 use crate::model::{Category, Conclusion, Job, StepResult};
@@ -64,6 +65,14 @@ pub fn failed_steps<'a>(job: &'a Job, evidence: &'a Evidence, catalogue: &Catalo
     let results = failed_results(job);
     let found = matched(marked, &results, evidence);
     if found.is_empty() {
+        let is_on_github = matches!(evidence.dialect, Dialect::Actions | Dialect::Viewer);
+        // Where the API names the failed step, it has been matched by its time already.
+        let is_suspect =
+            |step: &&Step| is_on_github && results.is_empty() && unmarked::ends_in_failure(step, catalogue);
+        let suspects: Vec<&Step> = evidence.steps.iter().filter(is_suspect).collect();
+        if !suspects.is_empty() {
+            return matched(suspects, &results, evidence);
+        }
         let is_red = job.conclusion.is_red() || evidence.stated_to_pass == Some(false);
         let ends_in_error = |step: &&Step| {
             evidence.dialect == Dialect::Viewer && last_error(step, evidence.dialect, catalogue).is_some()
@@ -244,8 +253,5 @@ fn is_interruption(line: &Candidate) -> bool {
 
 fn last_lines<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Vec<Candidate<'a>> {
     const LAST_LINES: usize = 12;
-    let lines = &step.lines;
-    (lines.len().saturating_sub(LAST_LINES)..lines.len())
-        .map(|index| Candidate::at(Site { lines, index }, catalogue))
-        .collect()
+    unmarked::last_lines(step, LAST_LINES, catalogue)
 }

@@ -4,6 +4,7 @@ pub mod ending;
 pub mod find;
 mod gate;
 mod timing;
+mod unmarked;
 
 pub use self::find::FailedStep;
 pub use self::timing::Siblings;

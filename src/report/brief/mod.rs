@@ -91,7 +91,7 @@ fn quoted_up_to(label: &str, text: &str, most: usize) -> String {
     format!("{label}| {}\n", clipped(escape::terminal(text).trim_end(), most))
 }
 
-/// What could not be read, what needs nothing done, and warnings.
+/// What did not run or could not be read, what needs nothing done, and warnings.
 fn notes(report: &Report, knock_ons: &[&Problem], is_mixed: bool, section: usize) -> Vec<Piece> {
     let gaps = report.gaps.iter().map(|gap| format!("{}: {}", gap.source, gap.message));
     let caused = knock_ons.iter().map(|problem| {
@@ -103,7 +103,8 @@ fn notes(report: &Report, knock_ons: &[&Problem], is_mixed: bool, section: usize
         Some(place) => format!("{place}: {message}"),
         None => message.to_owned(),
     });
-    let kinds: [(&str, Need, Vec<String>); 3] = [
+    let kinds: [(&str, Need, Vec<String>); 4] = [
+        ("not run", Need::Gap, report.missing.iter().map(|it| it.message.to_string()).collect()),
         ("not read", Need::Gap, gaps.collect()),
         ("ignore", Need::Summary, caused.collect()),
         ("warning", Need::Excerpt, warnings.collect()),

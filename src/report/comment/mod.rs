@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use super::sheet::text::{code, prose};
 use super::sheet::{self, Group, Sheet, fold};
 use super::{annotations, escape};
-use crate::model::{Briefing, Problem, Standing, counted};
+use crate::model::{Briefing, MissingKind, Problem, Standing, counted};
 
 const SHORT_COMMIT: usize = 7;
 const MAX_GAPS: usize = 10;
@@ -40,7 +40,8 @@ pub fn render(briefing: &Briefing, limit: usize) -> String {
     let headline = headline(briefing);
     let mut sheet = Sheet::new("Whose", briefing.runs);
     GROUPS.iter().for_each(|&(standing, group)| sheet.add(group, briefing.with(standing)));
-    let notes = briefing.notes.iter().map(|note| prose(note));
+    let missing = briefing.missing.iter().map(|missing| prose(&missing.message));
+    let notes = missing.chain(briefing.notes.iter().map(|note| prose(note)));
     let opening: Vec<_> = [headline.clone()].into_iter().chain(notes).chain(how_to_rerun(briefing)).collect();
     let ending = ending(briefing);
     let frame = |blocks: Vec<String>, left_out: Option<String>| {
@@ -62,7 +63,7 @@ fn sign(briefing: &Briefing) -> &'static str {
     match briefing.problems.first() {
         Some(problem) if problem.ruling.standing.is_own() => "❌",
         None if briefing.is_green() => "✅",
-        None if briefing.gaps.is_empty() && briefing.unexplained == 0 => "⏳",
+        None if briefing.gaps.is_empty() && briefing.missing.is_empty() && briefing.unexplained == 0 => "⏳",
         _ => "⚠️",
     }
 }
@@ -96,6 +97,10 @@ pub fn tally(briefing: &Briefing) -> String {
         (unread, "result", "not read"),
     ];
     parts.extend(open.iter().filter(|(n, ..)| *n > 0).map(|(n, noun, what)| format!("{} {what}", counted(*n, noun))));
+    parts.extend(briefing.missing.first().map(|missing| match missing.kind {
+        MissingKind::Conflict => "in conflict with the base".to_owned(),
+        _ => "not everything has run".to_owned(),
+    }));
     parts.join(", ")
 }
 

@@ -74,6 +74,7 @@ fn comment(problems: Vec<(Standing, &Problem)>, gaps: &[Gap], limit: usize) -> S
             pending,
             unexplained: 0,
             gaps,
+            missing: &[],
             notes: &[],
             new_warnings: &[],
         },

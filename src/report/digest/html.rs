@@ -101,7 +101,7 @@ fn prose(prose: &str) -> String {
 fn header(digest: &Digest) -> String {
     let branch = |branch: &Branch| {
         let own = (digest.branches.len() > 1).then(|| badge(branch.decision, &words::decision(branch.decision)));
-        let reasons = list(branch.reasons.iter().map(|reason| text(reason)));
+        let reasons = list(branch.reasons_and_notes().map(|reason| text(reason)));
         format!(r#"<p class="subject">{}{}</p>{reasons}"#, own.unwrap_or_default(), text(&words::subject(branch)))
     };
     format!(

@@ -17,7 +17,7 @@ pub fn render(digest: &Digest) -> String {
             String::new()
         };
         blocks.push(own + &escape::code(&words::subject(branch)));
-        blocks.push(list(branch.reasons.iter().map(|reason| markdown(reason))));
+        blocks.push(list(branch.reasons_and_notes().map(|reason| markdown(reason))));
     }
     for (heading, clusters) in words::sections(digest) {
         blocks.push(format!("## {heading}"));

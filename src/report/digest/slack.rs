@@ -85,7 +85,7 @@ fn list(title: &str, items: Vec<String>) -> Vec<String> {
 
 fn branch(branch: &Branch, has_own_decision: bool) -> Vec<String> {
     let decision = if has_own_decision { format!("*{}* ", words::decision(branch.decision)) } else { String::new() };
-    let reasons = bullets(branch.reasons.iter().map(|reason| text(reason)).collect());
+    let reasons = bullets(branch.reasons_and_notes().map(|reason| text(reason)).collect());
     [decision + &code(&words::subject(branch))].into_iter().chain(reasons).collect()
 }
 

@@ -68,7 +68,7 @@ fn header(canvas: &mut Canvas, digest: &Digest) {
             let (tone, word) = label(branch.decision);
             canvas.prose((tone, &format!(" {word}")), PLAIN, &words::subject(branch));
         }
-        branch.reasons.iter().for_each(|reason| canvas.prose((DIM, " - "), PLAIN, reason));
+        branch.reasons_and_notes().for_each(|reason| canvas.prose((DIM, " - "), PLAIN, reason));
     }
 }
 

@@ -5,8 +5,8 @@ use serde::Serialize;
 use crate::judge::identity::likeness::MESSAGE_CHARS;
 
 use crate::model::{
-    Action, Category, Cluster, Confidence, Counts, ExcerptLine, Failure, Gap, Origin, Problem, ProblemKind, Report,
-    TestId, Verdict, Warning, clipped, problems_of,
+    Action, Category, Cluster, Confidence, Counts, ExcerptLine, Failure, Gap, Missing, Origin, Problem, ProblemKind,
+    Report, TestId, Verdict, Warning, clipped, problems_of,
 };
 use crate::report::history::History;
 
@@ -19,6 +19,8 @@ pub struct ReportJson<'a> {
     problems: Vec<ProblemJson<'a>>,
     warnings: Vec<WarningJson<'a>>,
     gaps: &'a [Gap],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    missing: &'a [Missing],
     #[serde(skip_serializing_if = "Option::is_none")]
     annotations: Option<&'a str>,
 }
@@ -33,6 +35,7 @@ impl<'a> ReportJson<'a> {
             problems: problems_of(&report.clusters, &report.problems).into_iter().map(ProblemJson::of).collect(),
             warnings: report.warnings.iter().map(WarningJson::of).collect(),
             gaps: &report.gaps,
+            missing: &report.missing,
             annotations: report.annotations.as_deref(),
         }
     }

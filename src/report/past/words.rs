@@ -28,6 +28,9 @@ pub fn flaky(found: &FlakyTests, in_full: bool) -> Page<'_> {
     let period = format!("in {}{}", counted(found.runs, "run"), days.unwrap_or_default());
     let active = found.tests.iter().filter(|test| test.state == TestState::Flaky).count();
     let summary = match (found.tests.len(), in_full) {
+        (0, _) if !found.gaps.is_empty() => {
+            format!("Not everything {period} could be read. No such test is in what was.")
+        }
         (0, true) => format!("No test with that in its name failed {period}."),
         (0, false) => format!("No flaky test was found {period}."),
         (tests, true) => format!("{} with that in the name failed {period}.", counted(tests, "test")),
@@ -107,6 +110,7 @@ pub fn occurrences(found: &Occurrences) -> Page<'_> {
     let since = found.since.map(|since| format!(" since {}", date(since))).unwrap_or_default();
     let period = format!("in {}{since}", counted(found.runs, "run"));
     let summary = match found.matches.len() {
+        0 if !found.gaps.is_empty() => format!("Not everything {period} could be read. Nothing matches in what was."),
         0 => format!("Nothing matches {period}. --since looks further back."),
         1 => format!("1 problem matches {period}."),
         problems => format!("{problems} problems match {period}."),

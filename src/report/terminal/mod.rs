@@ -44,6 +44,7 @@ pub fn render(report: &Report, screen: Screen) -> String {
         Some(place) => format!("{place}: {message}"),
         None => message.to_owned(),
     });
+    notes(&mut canvas, "Did not run", &report.missing.iter().map(|it| it.message.to_string()).collect::<Vec<_>>());
     notes(&mut canvas, "Warnings", &warnings.collect::<Vec<_>>());
     notes(&mut canvas, "Could not be read", &gaps.collect::<Vec<_>>());
     if is_shortened {

@@ -303,3 +303,12 @@ fn a_branch_inherits_what_its_commit_did_not_pass_on_another() {
     let skipping = Run::new(2, [Job::ended("test", "skipped"), Job::passed("lint")]);
     assert_decides(&digest_of([on_draft(red(1)), at(1, skipping)]), "no-go", "CI failed");
 }
+
+#[test]
+fn checks_that_may_not_be_read_are_one_reason() {
+    let refusal = Fault::Answer(Reply::error(403, "Resource not accessible by integration"));
+    let digest =
+        digest(&Scenario::of([green(1)]).fault("/(status|check-runs)$", usize::MAX, refusal).start().sandbox());
+    assert_eq!(digest["branches"][0]["reasons"], json!(["Other apps' checks could not all be read."]));
+    assert_has(&digest["gaps"], &["checks: read", "statuses: read"]);
+}

@@ -134,13 +134,19 @@ fn a_waiver_that_is_not_whole_is_refused_with_the_reason() {
 }
 
 #[test]
-fn a_waiver_names_the_steps_that_its_failure_kept_from_running() {
-    let steps =
-        [("Unused", "skipped"), ("Run ./ci.sh", "failure"), ("Browser tests", "skipped"), ("Post Cache", "skipped")];
-    let steps = steps.map(|(name, conclusion)| (name.to_owned(), conclusion)).into();
+fn a_waived_job_is_not_validated_while_its_failure_skips_work_that_the_waiver_does_not_name() {
+    let later = ["Browser tests", "Upload test results", "Post Cache"].map(|name| (name, "skipped"));
+    let steps = [("Unused", "skipped"), ("Run ./ci.sh", "failure")].into_iter().chain(later);
+    let steps = steps.map(|(name, conclusion)| (name.to_owned(), conclusion)).collect();
     let (_server, sandbox, config) = failing([Job { steps, ..Job::broken("rocm") }]);
     let digest = with_config(&sandbox, &config);
-    assert_eq!(digest["waivers"][0]["skipped_steps"], json!(["Browser tests"]));
+    assert_eq!(digest["decision"], "incomplete");
+    assert_eq!(rows(&digest["branches"][0]["workflows"][0]["jobs"], &["/state"]), ["not-validated"]);
+    assert_has(&digest["branches"][0]["reasons"], &["skipped later work: Browser tests. ", "may_skip"]);
+    assert_eq!(digest["waivers"][0]["skipped_steps"], json!(["Browser tests", "Upload test results"]));
+
+    assert_eq!(outcome(&sandbox, &format!("{config}may_skip = ['Unit tests']")), "incomplete active");
+    assert_eq!(outcome(&sandbox, &format!("{config}may_skip = ['browser *']")), "go active");
     let shown = sandbox.run(&[&DIGEST[..], &["--config", "config.toml", "--format", "markdown"]].concat());
     assert_has(shown.stdout, &["steps that did not run: Browser tests"]);
 }

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use super::{Comment, Job, REPO, Reply, Request, Run, Scenario, TOKEN, VIEWER, job_id, payloads};
 
 const SEARCH_CAP: usize = 1000;
+/// The check suite that holds every other app's checks. It is older than those of the runs.
+const SUITE_OF_APPS: &str = "0";
 const COMMENT_LIMIT: usize = 65_536;
 
 pub fn serve(scenario: &mut Scenario, request: &Request) -> Reply {
@@ -47,6 +49,17 @@ fn read(scenario: &Scenario, request: &Request, path: &[&str]) -> Option<Reply> 
             ok(json!({ "workflows": scenario.runs.iter().map(workflow).collect::<Value>() }))
         }
         ["commits", sha, kind @ ("check-runs" | "status")] => list_checks(scenario, request, sha, kind == "status"),
+        ["rules", "branches", ..] => listed(scenario.rules.clone()),
+        ["commits", sha, "check-suites"] => {
+            let runs = scenario.runs.iter().filter(|run| run.sha == sha);
+            let suites = runs.map(|run| json!({ "id": run.id, "app": { "slug": "github-actions" } }));
+            let suites: Vec<Value> = suites.chain([json!({ "id": 0, "app": { "slug": "quality" } })]).collect();
+            page(scenario, request, &suites, Some(("check_suites", suites.len())))
+        }
+        ["check-suites", SUITE_OF_APPS, "check-runs"] => {
+            let checks = scenario.checks.iter().enumerate().filter(|(_, it)| it.app.is_some());
+            page(scenario, request, &checks.map(payloads::check).collect::<Vec<_>>(), Some(("check_runs", 0)))
+        }
         ["check-suites", id, "check-runs"] => page(
             scenario,
             request,
@@ -66,7 +79,7 @@ fn read(scenario: &Scenario, request: &Request, path: &[&str]) -> Option<Reply> 
         }
         ["pulls"] => list_pulls(scenario, request),
         ["pulls", number] => {
-            ok(pulls.map(payloads::pull).find(|pull| pull["number"].as_u64() == number.parse().ok())?)
+            ok(pulls.map(payloads::single_pull).find(|pull| pull["number"].as_u64() == number.parse().ok())?)
         }
         ["pulls", _, "files"] => listed(Vec::new()),
         ["commits", sha, "pulls"] => {
@@ -134,7 +147,9 @@ fn jobs_as_checks(run: &Run) -> impl Iterator<Item = Value> {
 
 fn list_checks(scenario: &Scenario, request: &Request, sha: &str, statuses: bool) -> Reply {
     let checks = scenario.checks.iter().enumerate().filter(|(_, it)| it.sha == sha && it.app.is_none() == statuses);
-    let jobs = scenario.runs.iter().filter(|run| run.sha == sha && !statuses).flat_map(jobs_as_checks);
+    let runs: Vec<&Run> = scenario.runs.iter().filter(|run| run.sha == sha && !statuses).collect();
+    let checks = checks.filter(|_| runs.len() < SEARCH_CAP);
+    let jobs = runs.iter().rev().take(SEARCH_CAP).flat_map(|run| jobs_as_checks(run));
     let items: Vec<Value> = checks.map(payloads::check).chain(jobs).collect();
     page(scenario, request, &items, Some((if statuses { "statuses" } else { "check_runs" }, items.len())))
 }

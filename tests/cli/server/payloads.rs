@@ -33,10 +33,12 @@ fn started_at(run: &Run, attempt: usize) -> Timestamp {
 
 pub fn run(run: &Run, attempt: usize) -> Value {
     let conclusion = conclusion(run, attempt);
+    let is_waiting = run.attempts[attempt - 1].iter().any(|job| job.overrides["status"] == "waiting");
+    let status = if is_waiting { "waiting" } else { status(conclusion) };
     let payload = json!({
         "id": run.id, "run_number": run.id, "run_attempt": attempt, "html_url": run_url(run.id),
         "name": run.workflow, "path": run.path(), "workflow_id": workflow_id(run), "event": run.event,
-        "status": status(conclusion), "conclusion": conclusion, "head_branch": run.branch, "head_sha": run.sha,
+        "status": status, "conclusion": conclusion, "head_branch": run.branch, "head_sha": run.sha,
         "created_at": run.created_at, "run_started_at": started_at(run, attempt), "pull_requests": [],
         "check_suite_id": run.id,
         "repository": { "full_name": REPO }, "head_repository": { "full_name": run.head_repo },
@@ -77,7 +79,7 @@ pub fn check((id, check): (usize, &Check)) -> Value {
 pub fn job_as_check(run: &Run, index: usize) -> Value {
     let attempt = run.attempts.len();
     let output = json!({ "annotations_count": run.attempts[attempt - 1][index].annotations.len() });
-    overlay(job(run, attempt, index), &json!({ "app": { "slug": "github-actions" }, "output": output }))
+    overlay(job(run, attempt, index), &json!({ "app": { "slug": "github-actions", "id": 15368 }, "output": output }))
 }
 
 pub fn pull(pull: &Pull) -> Value {
@@ -87,6 +89,12 @@ pub fn pull(pull: &Pull) -> Value {
         "head": { "ref": pull.branch, "sha": pull.sha, "repo": { "full_name": pull.head_repo } },
         "base": { "ref": pull.base, "sha": pull.base_sha, "repo": { "full_name": REPO } },
     })
+}
+
+/// Only a pull request that is asked for alone says whether it merges.
+pub fn single_pull(it: &Pull) -> Value {
+    let state = if it.has_conflict { "dirty" } else { "clean" };
+    overlay(pull(it), &json!({ "mergeable": !it.has_conflict, "mergeable_state": state }))
 }
 
 pub fn comment(comment: &Comment) -> Value {

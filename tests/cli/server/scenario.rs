@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{REPO, Reply, Request};
 
@@ -20,6 +20,8 @@ pub struct Scenario {
     /// Text by ref and path, which comes before `files`.
     pub files_at: BTreeMap<(String, String), String>,
     pub checks: Vec<Check>,
+    /// The rules of every branch, as GitHub lists them.
+    pub rules: Vec<Value>,
     /// Commits by branch. Any other branch stands at its newest push.
     pub heads: BTreeMap<String, String>,
     /// A list that is filtered by branch lacks the runs with a higher id.
@@ -61,6 +63,11 @@ impl Scenario {
 
     pub fn check(mut self, check: Check) -> Self {
         self.checks.push(check);
+        self
+    }
+
+    pub fn requiring(mut self, check: &str) -> Self {
+        self.rules.push(json!({ "parameters": { "required_status_checks": [{ "context": check }] } }));
         self
     }
 
@@ -197,6 +204,11 @@ impl Job {
         Self { name: name.to_owned(), ..Self::default() }
     }
 
+    /// A job at an environment's gate.
+    pub fn waiting(name: &str) -> Self {
+        Self { overrides: json!({ "status": "waiting" }), ..Self::unfinished(name) }
+    }
+
     pub fn passed(name: &str) -> Self {
         Self::ended(name, "success").running_step("success", "All is well.")
     }
@@ -238,6 +250,7 @@ pub struct Pull {
     pub open: bool,
     pub opened_at: Option<Timestamp>,
     pub title: String,
+    pub has_conflict: bool,
 }
 
 impl Pull {
@@ -254,6 +267,7 @@ impl Pull {
             open: true,
             opened_at: None,
             title: format!("Change {number}"),
+            has_conflict: false,
         }
     }
 
