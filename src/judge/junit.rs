@@ -1,14 +1,14 @@
 //! The failed tests of a job's JUnit reports, merged with what its log says.
 
-use super::diagnose::TITLE_CHARS;
 use super::identity::likeness;
 use super::rank::shape::place_in;
 use super::steps::failure_of;
 use crate::model::{
     Basis, Category, Confidence, ExcerptLine, FailedCase, Failure, Finding, Job, Location, Nature, ProblemKind, TestId,
-    TestReport, clipped,
+    TestReport,
 };
 use crate::patterns::{Catalogue, Paths};
+use crate::title;
 
 const EXCERPT_LINES: usize = 12;
 
@@ -72,8 +72,7 @@ fn finding(case: &FailedCase, step: &Failure, job: &Job, paths: &Paths) -> Findi
     let (test, message) = (TestId::from(case.name.clone()), message(case));
     let lines = case.text.iter().map(|(line, text)| ExcerptLine { line: *line, text: text.clone() });
     let context: Vec<ExcerptLine> = lines.filter(|_| is_own_file).collect();
-    let title =
-        if message.is_empty() { format!("{} failed", test.short()) } else { format!("{}: {message}", test.short()) };
+    let failed = format!("{} failed", test.short());
     Finding {
         kind: ProblemKind::Test,
         category: Category::Test,
@@ -83,7 +82,7 @@ fn finding(case: &FailedCase, step: &Failure, job: &Job, paths: &Paths) -> Findi
         reason: "A JUnit report lists it.".to_owned(),
         failure: Failure {
             line: is_own_file.then_some(case.line),
-            message: likeness::message(if message.is_empty() { &title } else { &message }, []).into(),
+            message: likeness::message(if message.is_empty() { &failed } else { &message }, []).into(),
             excerpt: context.iter().take(EXCERPT_LINES).cloned().collect(),
             context,
             location: location(case, paths),
@@ -92,7 +91,7 @@ fn finding(case: &FailedCase, step: &Failure, job: &Job, paths: &Paths) -> Findi
             step_link: step.step_link,
             ..failure_of(job)
         },
-        title: clipped(&title, TITLE_CHARS),
+        title: title::of_test(&test, &message, paths),
         signature: message,
         test: Some(test),
         ..Finding::default()

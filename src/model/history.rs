@@ -116,6 +116,9 @@ pub struct Occurrence {
 pub struct Outage {
     /// The host that failed, or else the problem's title.
     pub name: String,
+    /// What its faults share, whose titles may differ.
+    #[serde(skip)]
+    pub cause: String,
     pub title: String,
     pub category: Category,
     pub start: Timestamp,

@@ -79,7 +79,10 @@ mod tests {
             let lacks = [
                 (!ids.insert(&spec.id), "an id of its own"),
                 (spec.matches.as_slice().is_empty() || spec.rejects.as_slice().is_empty(), "examples"),
-                (spec.role == Role::Cause && (spec.title.is_none() || spec.advice.is_none()), "a title or advice"),
+                (
+                    spec.role == Role::Cause && (spec.meaning().is_none() || spec.advice.is_none()),
+                    "a meaning or advice",
+                ),
             ];
             let lacks = lacks.iter().filter(|(lacking, _)| *lacking).map(|(_, what)| format!("lacks {what}"));
             faults.extend(lacks.chain(catalogue.faults_of(pattern)).map(|fault| format!("{}: {fault}", spec.id)));

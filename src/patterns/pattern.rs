@@ -123,7 +123,14 @@ impl<'a> Site<'a> {
 impl Match<'_> {
     pub fn capture(&self, name: &str) -> Option<String> {
         let regex = Some(self.pattern.regex()).filter(|regex| regex.source.contains(&format!("<{name}>")))?;
-        regex.first(&*self.text)?.capture(name)
+        let found = regex.first(&*self.text)?;
+        found.capture(name).or_else(|| found.field(name))
+    }
+
+    /// Whether the line gave every capture that the template uses. A regex may have one in only some alternatives.
+    pub fn fills(&self, template: &str) -> bool {
+        let placeholders = std::iter::successors(next_placeholder(template), |(_, _, after)| next_placeholder(after));
+        placeholders.into_iter().all(|(_, name, _)| self.capture(name).is_some_and(|text| !text.is_empty()))
     }
 
     /// The template with each `{name}` replaced by that capture.
@@ -158,7 +165,7 @@ pub(super) fn check(spec: &Spec) -> Result<(), String> {
             .transpose()
             .map_err(|problem| format!("in `{key}`, {problem}"))?;
     }
-    for mut template in [&spec.title, &spec.advice].into_iter().flatten().map(String::as_str) {
+    for mut template in [&spec.title, &spec.summary, &spec.advice].into_iter().flatten().map(String::as_str) {
         while let Some((_, name, after)) = next_placeholder(template) {
             if regex.group_info().to_index(PatternID::ZERO, name).is_none() {
                 return Err(format!("`{{{name}}}` is used, but the regex has no capture `(?<{name}>…)`"));

@@ -29,7 +29,10 @@ pub struct Spec {
     pub role: Role,
     pub category: Option<Category>,
     pub action: Option<Action>,
+    /// The whole title, with its subject and its fault.
     pub title: Option<String>,
+    /// The kind of fault, where the tool's own words make the title.
+    pub summary: Option<String>,
     pub advice: Option<String>,
     pub requires: Option<String>,
     pub unless: Option<String>,
@@ -83,6 +86,11 @@ impl Examples {
 }
 
 impl Spec {
+    /// The sentence that says what its lines mean.
+    pub fn meaning(&self) -> Option<&str> {
+        self.title.as_deref().or(self.summary.as_deref())
+    }
+
     /// The action that the pattern states, or that its category implies.
     pub fn action(&self) -> Option<Action> {
         self.action.or(self.category.map(Category::usual_action))

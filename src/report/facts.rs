@@ -1,13 +1,10 @@
 //! What several formats say of a cluster or a problem, as plain text that is not yet escaped.
 
-use crate::model::{
-    Cluster, ExcerptLine, Failure, Location, Problem, ProblemKind, Report, RunInfo, Warning, clipped, counted, listed,
-};
+use crate::model::{Cluster, ExcerptLine, Failure, Location, Problem, Report, RunInfo, Warning, counted, listed};
 
 const MAX_HEADINGS: usize = 3;
 const MAX_NAMES: usize = 3;
 const MAX_TESTS: usize = 5;
-const TITLE_CHARS: usize = 160;
 /// Stands for the lines that an excerpt skips.
 pub const JUMP: &str = "...";
 /// Lines after the cause that a short excerpt keeps, since a message often goes on.
@@ -60,25 +57,10 @@ pub fn names(names: &[String], show: impl Fn(&str) -> String) -> String {
 /// What happened, in a line: "`total`: expected 33, got 27".
 pub fn title(problem: &Problem) -> String {
     let lead = problem.lead();
-    let message = &lead.failure.message;
-    let title = match lead.test.as_ref().map(|test| test.short()) {
-        Some(test) => match lead.title.strip_prefix(test) {
-            Some(rest) if rest.starts_with([':', ' ']) => format!("`{test}`{rest}"),
-            _ => format!("`{test}`: {}", without_place(&lead.failure)),
-        },
-        // A pattern's title names the kind of error; the tool's own message names this one.
-        None if lead.kind == ProblemKind::Diagnostic && !lead.is_workflow_fault() && !message.is_empty() => {
-            without_place(&lead.failure).to_owned()
-        }
+    match lead.test.as_ref().and_then(|test| crate::title::split_at_name(&lead.title, test)) {
+        Some((name, rest)) => format!("`{name}`{rest}"),
         None => lead.title.clone(),
-    };
-    clipped(&crate::model::Masked::from(title), TITLE_CHARS)
-}
-
-fn without_place(failure: &Failure) -> &str {
-    let after_path = failure.location.as_ref().and_then(|place| failure.message.strip_prefix(&*place.path));
-    let after_line = after_path.and_then(|rest| rest.split_once(": ")).filter(|(line, _)| !line.contains(' '));
-    after_line.map_or(&failure.message, |(_, message)| message)
+    }
 }
 
 /// Where to make the fix. A changed file's path completes one that a tool gave from its own folder.

@@ -18,7 +18,7 @@ pub fn list(patterns: &[&Pattern], screen: Screen) -> String {
             (Role::Cause, Some(action)) => action.to_string(),
             (role, _) => format!("{role:?}").to_lowercase(),
         };
-        let about = pattern.defined_at.as_deref().or(spec.title.as_deref()).unwrap_or_default();
+        let about = pattern.defined_at.as_deref().or(spec.meaning()).unwrap_or_default();
         line(&mut out, &format!("{:id_width$}  {category:10}  {does:11}  {about}", pattern.id), screen);
     }
     out

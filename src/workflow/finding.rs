@@ -5,7 +5,7 @@ use crate::model::{Basis, Category, Confidence, Failure, Finding, Nature};
 /// A fault that is stated outright, and that only an edit mends.
 pub fn of_fault(failure: Failure, reason: String) -> Finding {
     Finding {
-        title: failure.message.to_string(),
+        title: crate::title::of_sentence(&failure.message),
         category: Category::Workflow,
         nature: Nature::Lasting,
         confidence: Confidence::High,

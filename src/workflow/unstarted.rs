@@ -46,7 +46,7 @@ pub fn unstarted(run: &Run) -> Option<Finding> {
         _ => (Category::Unknown, Confidence::Low, Basis::Symptom, format!("{OTHER_CAUSES} {NEXT_STEP}")),
     };
     let stated = finding::of_fault(Failure::default(), reason.to_owned());
-    let (title, signature) = (message.to_owned(), message.to_owned());
+    let (title, signature) = (crate::title::of_sentence(message), message.to_owned());
     Some(Finding { title, signature, category, nature: Nature::Open, confidence, basis, advice, failure, ..stated })
 }
 

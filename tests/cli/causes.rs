@@ -20,6 +20,9 @@ struct Answer {
     /// Text that the excerpt holds.
     #[serde(default)]
     shows: Vec<String>,
+    title: Option<String>,
+    /// Text that the advice holds.
+    advice: Option<String>,
     message: Option<String>,
     category: Option<String>,
     action: Option<String>,
@@ -44,6 +47,7 @@ impl Answer {
             (json!(self.problems), &problems),
             (json!(self.confidence), &cluster["confidence"]),
             (json!(self.passed), &json!(report["verdict"] == "pass")),
+            (json!(self.title), &cluster["title"]),
             (json!(self.category), &cluster["category"]),
             (json!(self.action), &cluster["action"]),
             (json!(self.message), &failure["message"]),
@@ -52,8 +56,15 @@ impl Answer {
             (json!(self.command), &failure["command"]),
         ];
         let wrong = fields.iter().filter(|(wanted, got)| !wanted.is_null() && wanted != *got);
+        let advice = cluster["advice"].as_str().unwrap_or_default();
         let misplaced = self.cause.iter().filter(|cause| !blamed.contains(*cause));
         (wrong.map(|(wanted, got)| format!("wanted {wanted}, got {got}")))
+            .chain(
+                self.advice
+                    .iter()
+                    .filter(|text| !advice.contains(*text))
+                    .map(|text| format!("wanted {text:?} in {advice:?}")),
+            )
             .chain(misplaced.map(|cause| format!("wanted the line with {cause:?}, got {blamed:?}")))
             .chain(self.shows.iter().filter(|text| !is_shown(text)).map(|text| format!("the excerpt lacks {text:?}")))
             .collect()

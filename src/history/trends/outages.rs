@@ -37,12 +37,8 @@ pub fn among(failed: &[&Sighting]) -> Vec<Outage> {
 
 pub fn is_in_one(outages: &[Outage], seen: &Sighting) -> bool {
     let is_its_cause =
-        |outage: &Outage| seen.summary.problems.iter().any(|it| it.is_transient && name(it) == outage.name);
+        |outage: &Outage| seen.summary.problems.iter().any(|it| it.is_transient && it.outside_cause() == outage.cause);
     outages.iter().any(|outage| (outage.start..=outage.end).contains(&seen.time) && is_its_cause(outage))
-}
-
-fn name(problem: &ProblemSummary) -> &str {
-    problem.host.as_ref().unwrap_or(&problem.title)
 }
 
 /// `total` is how many jobs the cause failed in the whole period.
@@ -55,7 +51,8 @@ fn outage(burst: &[Failure], total: usize) -> Option<Outage> {
     let stands_out = 2 * jobs > total || jobs >= FEWEST_JOBS * runs;
     let is_outage = runs >= FEWEST_RUNS && jobs >= FEWEST_JOBS && stands_out;
     (is_outage && end.duration_since(first.time) <= LONGEST_OUTAGE).then(|| Outage {
-        name: name(problem).to_owned(),
+        name: problem.host.as_ref().unwrap_or(&problem.title).clone(),
+        cause: problem.outside_cause().to_owned(),
         title: problem.title.clone(),
         category: problem.category,
         start: first.time,

@@ -1,6 +1,6 @@
 //! Tells whom a failed request was for: a host on the internet, or something that the job itself runs.
 
-use crate::judge::rank::Candidate;
+use crate::judge::rank::{Candidate, Signal};
 use crate::patterns::words::{
     HOST_OPENINGS, LISTENING, MADE_UP_HOSTS, OWN_ADDRESSES, PRIVATE_DOMAINS, PROBING, STARTING,
 };
@@ -40,6 +40,14 @@ pub fn named_in(text: &str) -> Option<String> {
     hosts(text)
         .find(|host| host.trim_end_matches('.').contains('.'))
         .map(|it| it.trim_end_matches('.').to_ascii_lowercase())
+}
+
+/// The host that the line names, or else one that a line just before it is fetching from.
+pub fn named_near(cause: &Candidate, candidates: &[Candidate]) -> Option<String> {
+    const REACH: u64 = 3;
+    let is_near = |other: &&Candidate| (1..=REACH).contains(&cause.line.ordinal.wrapping_sub(other.line.ordinal));
+    let before = candidates.iter().rev().filter(is_near).filter(|other| !other.has(Signal::Passing));
+    [cause].into_iter().chain(before).find_map(|line| named_in(&line.line.text))
 }
 
 pub fn peer_in(text: &str) -> Option<Peer> {

@@ -1,12 +1,13 @@
 //! Diagnoses a passage that the ranker found.
 
-use super::{TITLE_CHARS, category, doubt, excerpt, host, outside_fault, place, tool_of};
+use super::{category, doubt, excerpt, host, outside_fault, place, statement, tool_of};
 use crate::judge::collect::Lines;
 use crate::judge::identity::likeness;
 use crate::judge::rank::{Candidate, Signal, failed_tests};
 use crate::judge::steps::{LIKELY, RankedStep};
 use crate::log::Mark;
-use crate::model::{Basis, Category, Confidence, Doubt, Failure, Finding, Nature, ProblemKind, clipped};
+use crate::model::{Basis, Category, Confidence, Doubt, Failure, Finding, Nature, ProblemKind};
+use crate::title;
 
 const SURE: f32 = 8.0;
 /// How far a line must be ahead of its best rival for high confidence, with a pattern and without.
@@ -47,7 +48,6 @@ pub fn finding(step: &RankedStep, passage: &Lines, is_first: bool) -> Finding {
     let advised = cause.cause().or(cause.matches.first().filter(|found| found.pattern.spec().advice.is_some()));
     let advised_spec = advised.map(|found| found.pattern.spec());
     let filled = |template: Option<&String>| Some(advised?.fill(template?));
-    let title = filled(advised_spec.and_then(|spec| spec.title.as_ref())).unwrap_or_else(|| cause.message.to_owned());
     let location = |index| place::of_line(lines, index, step.catalogue.paths());
     let location = location(index).or_else(|| location(pointed));
     let is_diagnostic = matches!(category, Category::Build | Category::Lint) && location.is_some();
@@ -59,7 +59,12 @@ pub fn finding(step: &RankedStep, passage: &Lines, is_first: bool) -> Finding {
             () if is_diagnostic => ProblemKind::Diagnostic,
             () => ProblemKind::Other,
         },
-        title: clipped(&title, TITLE_CHARS),
+        title: match &test {
+            Some(test) => {
+                title::of_test(test, &statement::of_test(step, &own, &lines[pointed], test), step.catalogue.paths())
+            }
+            None => statement::title(step, lines, pointed, advised, location.as_ref()),
+        },
         category,
         nature,
         confidence,
@@ -157,7 +162,10 @@ fn with_heading_completed(step: &RankedStep, index: usize, finding: Finding) -> 
     let is_diagnostic = matches!(finding.category, Category::Build | Category::Lint) && location.is_some();
     Finding {
         kind: if is_diagnostic { ProblemKind::Diagnostic } else { finding.kind },
-        title: clipped(&text, TITLE_CHARS),
+        title: title::of(
+            &title::Parts { said: &text, location: location.as_ref(), ..Default::default() },
+            step.catalogue.paths(),
+        ),
         basis: Basis::Cause,
         failure: Failure { message: likeness::message(&text, []).into(), location, ..finding.failure },
         signature: text,

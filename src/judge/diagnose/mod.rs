@@ -9,13 +9,12 @@ mod line;
 mod place;
 mod report;
 mod reproduce;
+mod statement;
 
 use super::collect::{Passage, repeats};
 use super::rank::{Candidate, Signal};
 use super::steps::RankedStep;
 use crate::model::{Category, Finding};
-
-pub const TITLE_CHARS: usize = 120;
 
 /// Only a step's `first` passage is shown among the lines around it.
 pub fn passage(step: &RankedStep, passage: &Passage, is_first: bool) -> Finding {

@@ -1,18 +1,21 @@
 //! Diagnoses a failed test or a diagnostic from all the lines of its report.
 
-use super::{TITLE_CHARS, category, doubt, excerpt, host, outside_fault, place, reproduce, tool_of};
+use super::{category, doubt, excerpt, host, outside_fault, place, reproduce, statement, tool_of};
 use crate::judge::collect::repeats;
 use crate::judge::identity::likeness;
 use crate::judge::rank::{Candidate, Signal, chain, failed_tests};
 use crate::judge::steps::RankedStep;
 use crate::log::Line;
-use crate::model::{Basis, Category, Confidence, Doubt, Failure, Finding, Nature, ProblemKind, clipped};
+use crate::model::{Basis, Category, Confidence, Doubt, Failure, Finding, Nature, ProblemKind};
 use crate::patterns::Site;
 use crate::patterns::layout::Item;
+use crate::title;
 
 pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
-    let lines = own_lines(step, item);
-    let lines: Vec<&Candidate> = lines.iter().collect();
+    let whole = whole_report(step, item);
+    let in_full = message_in_full(step, item);
+    let is_telling = |line: &&Candidate| line.cause().is_some() || line.line.number == item.line.number;
+    let lines: Vec<&Candidate> = whole.iter().filter(is_telling).chain(&in_full).collect();
     let has_reason = !item.message.is_empty();
     let message = if has_reason { &item.message } else { item.line.text.trim() };
     let is_said = |line: &&Candidate| line.line.number == item.line.number || repeats(line.message, message);
@@ -41,7 +44,7 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
     };
     let finding = Finding {
         kind: item.layout.kind,
-        title: clipped(&title(item, message), TITLE_CHARS),
+        title: title(step, item, &whole, message),
         category,
         nature: Nature::usual(category),
         confidence: if has_reason { Confidence::High } else { Confidence::Medium },
@@ -75,16 +78,19 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
     }
 }
 
-/// Those of the report's lines that hold its message or match a pattern.
-fn own_lines<'a>(step: &RankedStep<'a>, item: &Item<'a>) -> Vec<Candidate<'a>> {
+fn whole_report<'a>(step: &RankedStep<'a>, item: &Item<'a>) -> Vec<Candidate<'a>> {
     let mut own = Vec::new();
     for block in &item.blocks {
         let line = |index| Candidate::at(Site { lines: &block.lines, index }, step.catalogue);
         let mut lines: Vec<Candidate> = (0..block.lines.len()).map(line).collect();
         chain::join_wrapped(&mut lines, step.catalogue);
-        own.extend(lines.into_iter().filter(|line| line.cause().is_some() || line.line.number == item.line.number));
+        own.extend(lines);
     }
-    // A summary cuts the message short, and the report above it may have lost its heading.
+    own
+}
+
+/// A summary cuts the message short, and the report above it may have lost its heading.
+fn message_in_full<'a>(step: &RankedStep<'a>, item: &Item<'a>) -> Option<Candidate<'a>> {
     let is_in_full = |&index: &usize| {
         let line = &step.lines()[index];
         item.test.is_some()
@@ -93,8 +99,7 @@ fn own_lines<'a>(step: &RankedStep<'a>, item: &Item<'a>) -> Vec<Candidate<'a>> {
             && repeats(line.message, &item.message)
     };
     let in_full = (0..step.lines().len()).find(is_in_full).filter(|_| item.blocks.len() == 1);
-    own.extend(in_full.map(|index| Candidate::at(Site { lines: step.failed.lines(), index }, step.catalogue)));
-    own
+    in_full.map(|index| Candidate::at(Site { lines: step.failed.lines(), index }, step.catalogue))
 }
 
 /// The lines of a failed comparison's diff.
@@ -107,12 +112,25 @@ fn diff<'a>(step: &'a RankedStep, item: &'a Item) -> impl Iterator<Item = &'a st
     lines.filter_map(relayed).filter_map(|text| excerpt::changed_side(text.strip_prefix("E ").unwrap_or(text)))
 }
 
-fn title(item: &Item, message: &str) -> String {
-    let compared = item.comparison().map(|(expected, actual)| format!("expected {expected}, got {actual}"));
-    match &item.test {
-        Some(test) if item.message.is_empty() => format!("{} failed", test.short()),
-        Some(test) => format!("{}: {}", test.short(), compared.as_deref().unwrap_or(message)),
-        None => message.to_owned(),
+fn title(step: &RankedStep, item: &Item, report: &[Candidate], message: &str) -> String {
+    let paths = step.catalogue.paths();
+    let Some(test) = &item.test else {
+        // Where the layout supplies the words, the tool gave only a file and a diff.
+        let says = item.layout.entries.get(item.blocks[0].entry).and_then(|entry| entry.says.as_deref());
+        let supplied = says.filter(|says| message.starts_with(says)).zip(item.location.as_ref());
+        let supplied = supplied.map(|(says, place)| format!("{says}: {}", place.path));
+        return title::of(
+            &title::Parts {
+                said: supplied.as_deref().unwrap_or(message),
+                location: item.location.as_ref(),
+                ..Default::default()
+            },
+            paths,
+        );
+    };
+    match item.comparison() {
+        Some((expected, actual)) => title::of_comparison(test, expected, actual),
+        None => title::of_test(test, &statement::of_report(step, report, item, test), paths),
     }
 }
 
@@ -145,7 +163,13 @@ fn with_outside_fault(
     let filled = |template: &Option<String>| template.as_ref().map(|template| found.fill(template));
     Finding {
         kind: if is_outage { ProblemKind::Other } else { finding.kind },
-        title: filled(&spec.title).filter(|_| is_outage).map_or(finding.title, |it| clipped(&it, TITLE_CHARS)),
+        title: match &item.test {
+            None if is_outage => statement::title(step, std::slice::from_ref(cause), 0, Some(found), None),
+            Some(test) if doubt.is_none() && !repeats(cause.message, &item.message) => {
+                title::of_test(test, cause.message, step.catalogue.paths())
+            }
+            _ => finding.title,
+        },
         category,
         nature: doubt.map_or(nature, Nature::Doubtful),
         confidence: if is_certain { Confidence::High } else { Confidence::Medium },

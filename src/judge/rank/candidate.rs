@@ -129,6 +129,11 @@ impl<'a> Candidate<'a> {
         self.cause().is_some_and(|found| found.pattern.spec().action() == Some(Action::Retry))
     }
 
+    /// A server turned a request down.
+    pub fn is_refused_request(&self) -> bool {
+        self.category() == Some(Category::Auth) && ["401", "403"].iter().any(|status| self.message.contains(status))
+    }
+
     pub fn yields_to(&self, category: Category) -> bool {
         self.matches.iter().any(|found| found.pattern.spec().yields_to.contains(&category))
     }

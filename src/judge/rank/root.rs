@@ -69,7 +69,8 @@ fn explains(cause: &Candidate, effect: &Candidate, ranking: &Ranking) -> bool {
     let is_near = from.abs_diff(to) <= FAR && gap(from, to, ranking) <= NEAR;
     let is_outside_fault = matches!(category, Network | Runner | Resource);
     if effect.yields_to(category) {
-        return (is_near && is_outside_fault) || (from < to && to - from <= FAR);
+        let is_under = is_near && to < from && cause.indentation() > effect.indentation();
+        return is_under || (is_near && is_outside_fault) || (from < to && to - from <= FAR);
     }
     let is_vague =
         effect.category().is_none() || !effect.has(Signal::KnownCause) && effect.category() != Some(Category::Test);

@@ -2,12 +2,16 @@
 
 use super::gate::{self, Gate};
 use super::{RankedStep, Siblings};
-use crate::judge::diagnose::{TITLE_CHARS, excerpt};
+use crate::judge::diagnose::excerpt;
 use crate::judge::rank::Signal;
 use crate::log::{Evidence, Line, Mark, Step, gitlab};
 use crate::model::{Basis, Category, Confidence, Doubt, Failure, Finding, Nature, clipped};
 use crate::patterns::Catalogue;
 use crate::patterns::words::SETTINGS;
+use crate::title;
+
+/// How much of a check's own words identify it.
+const CHECK_CHARS: usize = 120;
 
 /// An answer that rests on how the job ended, not on a diagnostic.
 pub struct Ending {
@@ -21,7 +25,7 @@ pub struct Ending {
 impl Ending {
     /// Keeps the evidence of a vaguer finding, but not a message that was only its title.
     pub fn in_place_of(self, mut vague: Finding) -> Finding {
-        if vague.failure.message == vague.title {
+        if vague.failure.message == vague.signature {
             vague.failure.message = Default::default();
         }
         self.finding(vague.failure)
@@ -46,8 +50,8 @@ impl Ending {
             basis: self.basis,
             reason: self.reason.into(),
             advice: self.advice,
-            signature: self.title.clone(),
-            title: self.title,
+            title: title::of_sentence(&self.title),
+            signature: self.title,
             failure,
             ..Finding::default()
         }
@@ -225,7 +229,7 @@ pub fn stated_by_check(words: &str) -> Ending {
     Ending {
         basis: Basis::Symptom,
         category: Category::Unknown,
-        title: clipped(words, TITLE_CHARS),
+        title: clipped(words, CHECK_CHARS),
         reason: "The check says no more than this.",
         advice: "Open the check's page.".into(),
     }

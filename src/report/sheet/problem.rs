@@ -58,7 +58,9 @@ pub(super) fn in_full(sheet: &Sheet, problem: &Problem, number: usize, depth: De
 pub(super) fn in_a_line(sheet: &Sheet, problem: &Problem, detail: Detail, said: &mut Said) -> String {
     let lead = problem.lead();
     let (title, message) = (facts::title(problem), &lead.failure.message);
-    let says_more = title.ends_with('…') || lead.test.is_none() && !message.contains(&title);
+    let says_more = title.contains('…')
+        || message.chars().count() > crate::title::CHARS
+        || lead.test.is_none() && !message.contains(&title) && !title.contains(&**message);
     let place =
         if detail.links { sheet.place(problem, code) } else { facts::place(problem).map(|it| code(&it.to_string())) };
     let parts = [

@@ -96,9 +96,7 @@ pub fn list(canvas: &mut Canvas, rows: &[&Row], notes: impl Fn(&Problem) -> Stri
         let more = row.more().map(|more| format!(" ({more})")).unwrap_or_default();
         let label = format!("{INDENT}- {place}{}", " ".repeat(column.saturating_sub(place.width())));
         let ending = more + &notes(row.first);
-        // The title gives way, so that the count and the notes are never cut.
-        let room = (2 * (width - label.width())).saturating_sub(ending.width() + width / 5).max(width / 3);
-        canvas.hang((DIM, &label), PLAIN, &(clip(&facts::title(row.first), room) + &ending), width, usize::MAX);
+        canvas.hang((DIM, &label), PLAIN, &(facts::title(row.first) + &ending), width, usize::MAX);
     }
 }
 

@@ -26,7 +26,7 @@ pub fn draw(canvas: &mut Canvas, report: &Report) {
             cluster.action().to_string().to_uppercase(),
             cluster.jobs.len().to_string(),
             cluster.lead(&report.problems).lead().category.to_string(),
-            cause(cluster, report, width),
+            cause(cluster, report),
             clip(&place, width / 3),
         ]);
     }
@@ -62,9 +62,9 @@ pub fn draw(canvas: &mut Canvas, report: &Report) {
 }
 
 /// The problem to start with, and how many others the jobs have.
-fn cause(cluster: &Cluster, report: &Report, width: usize) -> String {
+fn cause(cluster: &Cluster, report: &Report) -> String {
     let mut problems = cluster.problems.iter().map(|&index| &report.problems[index]);
-    let title = clip(&problems.next().map(facts::title).unwrap_or_default(), width);
+    let title = problems.next().map(facts::title).unwrap_or_default();
     match problems.filter(|it| it.lead().basis != Basis::Aftermath).count() as u64 + facts::unlisted(cluster) {
         0 => title,
         more => format!("{title} (+{more} more)"),
