@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{ChangedFile, Finding, Involvement, Masked, Problem, RepoPath, RunInfo, TestId};
+use crate::model::{Anchor, ChangedFile, Finding, Involvement, Location, Masked, Problem, RepoPath, RunInfo, TestId};
 use crate::patterns::words::TEST_SETUP;
 
 /// Whether any of a run's problems names a file, a test or a host.
@@ -17,33 +17,49 @@ fn may_be_involved(finding: &Finding) -> bool {
     finding.failure.location.is_some() || finding.test.is_some() || finding.host.is_some() && finding.is_network()
 }
 
-/// Sets `changed` and `involvement`, and completes each partial path that only one changed file fits. `files` is `None` if
-/// they could not be read.
+/// Sets `changed` and `involvement`, and completes a partial path where the log shows which changed file it is. `files` is
+/// `None` if they could not be read.
 pub fn mark(problems: &mut [Problem], run: &RunInfo, files: Option<&[ChangedFile]>) {
     let mut by_name = HashMap::<&str, Vec<&str>>::new();
     for file in files.unwrap_or_default() {
         by_name.entry(file.path.rsplit('/').next().unwrap_or_default()).or_default().push(&file.path);
     }
-    let find = |path: &RepoPath| Some(RepoPath::from(only_match(path, by_name.get(path.file_name())?)?.to_owned()));
     for Problem { findings, changed, involvement, .. } in problems {
         for finding in findings.iter_mut().filter(|it| it.failure.run_id == Some(run.id) && may_be_involved(it)) {
-            let at_location = finding.failure.location.as_mut().and_then(|location| {
-                location.path = find(&location.path)?;
-                Some(location.path.clone())
-            });
-            *changed = changed.take().or(at_location).or_else(|| find(&finding.test.as_ref()?.file()?));
+            let find = |place: &Location| {
+                let mut fitting =
+                    by_name.get(place.path.file_name())?.iter().filter(|file| is_file(place, finding, file));
+                fitting.next().filter(|_| fitting.next().is_none()).map(|&file| RepoPath::from(file.to_owned()))
+            };
+            let at_location = finding.failure.location.as_ref().and_then(find);
+            let of_test = finding.test.as_ref().and_then(TestId::file);
+            let of_test = of_test.and_then(|path| find(&Location { path, ..Location::default() }.within(&finding.cwd)));
+            if let Some((location, path)) = finding.failure.location.as_mut().zip(at_location.clone()) {
+                (location.path, location.anchor) = (path, Anchor::Root);
+            }
+            *changed = changed.take().or(at_location).or(of_test);
             *involvement = files.map_or(Involvement::Unread, |files| involvement_in(finding, files)).max(*involvement);
         }
     }
 }
 
-/// A tool gives a path from its own folder, or from the root of a container that the checkout was copied into.
-fn only_match<'a>(path: &RepoPath, changed: &[&'a str]) -> Option<&'a str> {
-    let depth = path.trim_start_matches("../").split('/').count();
-    let fits = |file: &&&str| path.may_be(file) && (path.is_absolute() || file.split('/').count() >= depth);
-    let mut fitting = changed.iter().filter(fits);
-    let only = fitting.next().filter(|_| fitting.next().is_none());
-    changed.iter().find(|&&file| file == &**path).or(only).copied()
+/// A likeness of names is no proof, since each package of a repository may have a file of that name.
+fn is_file(place: &Location, finding: &Finding, file: &str) -> bool {
+    if place.anchor != Anchor::Unknown {
+        return *place.path == *file;
+    }
+    if place.path.is_absolute() {
+        return place.path.strip_suffix(file).is_some_and(|above| above.ends_with('/'));
+    }
+    // A JVM frame has its class's package, and a Go test its own, and both are named after their folders.
+    let Some(folder) = file.strip_suffix(&*place.path).and_then(|it| it.strip_suffix('/')?.rsplit('/').next()) else {
+        return false;
+    };
+    let class = format!("{folder}.{}", place.path.split('.').next().unwrap_or_default());
+    let shown = finding.failure.excerpt.iter().chain(&finding.failure.context).map(|line| &*line.text);
+    shown.chain(finding.test.as_deref()).any(|text| text.contains(&class))
+        || place.path.ends_with(".go")
+            && finding.package.as_ref().is_some_and(|it| it.rsplit('/').next() == Some(folder))
 }
 
 fn involvement_in(finding: &Finding, files: &[ChangedFile]) -> Involvement {

@@ -11,6 +11,7 @@ mod checkout;
 pub mod comment;
 mod commit;
 pub mod digest;
+mod directories;
 mod excuses;
 pub mod flaky;
 pub mod gather;

@@ -5,7 +5,7 @@ use anyhow::{Context as _, anyhow, bail};
 use super::commit::{self, Commit};
 use super::scope::{self, Scope};
 use super::session::Session;
-use super::{Context, naming, test_reports, twins, unstarted};
+use super::{Context, directories, naming, test_reports, twins, unstarted};
 use crate::github::{Pull, Subject, Target};
 use crate::judge::JudgedRun;
 use crate::model::{Bearing, Conclusion, Gap, Job, Run, RunInfo};
@@ -128,6 +128,7 @@ impl Found<'_> {
                 let mut runs =
                     vec![JudgedRun::of(Run { gaps, ..Run::of(info, vec![job]) }, &self.session.context.catalogue)];
                 test_reports::fetch(&self.session, &mut runs);
+                directories::fetch(&self.session, &mut runs);
                 Ok(runs)
             }
             _ => {
@@ -162,5 +163,6 @@ pub fn fetch(session: &Session, infos: &[RunInfo]) -> anyhow::Result<Vec<JudgedR
     let mut runs: Vec<_> = runs.into_iter().map(|run| JudgedRun::of(run, &session.context.catalogue)).collect();
     test_reports::fetch(session, &mut runs);
     twins::fetch(&fetcher, &mut runs, &session.context.catalogue);
+    directories::fetch(session, &mut runs);
     Ok(runs)
 }

@@ -111,7 +111,7 @@ fn clues(finding: &Finding) -> Vec<Clue<'_>> {
         clues.extend((telling(&nameless) >= MIN_WORDS_WITHOUT_NAME).then_some(Clue::TextWithoutName(nameless)));
     }
     match (finding.category, &finding.failure.location) {
-        (Category::Build | Category::Lint, Some(Location { path, line: Some(line) })) => {
+        (Category::Build | Category::Lint, Some(Location { path, line: Some(line), .. })) => {
             // Linters check for different things, so only one that ran in the same way can mean the same.
 
             let linter = (finding.category == Category::Lint)
@@ -127,6 +127,8 @@ fn clues(finding: &Finding) -> Vec<Clue<'_>> {
 fn may_share_file(one: &Finding, other: &Finding) -> bool {
     let file = if one.test.is_some() { file_of_bare_test } else { file };
     one.package.as_ref().zip(other.package.as_ref()).is_none_or(|(one, other)| one == other)
+        && (!one.is_in_source()
+            || one.folder.as_ref().zip(other.folder.as_ref()).is_none_or(|(one, other)| one == other))
         && file(one).zip(file(other)).is_none_or(|(one, other)| one.may_be(&other))
 }
 

@@ -12,7 +12,7 @@ mod merge;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::{Failure, Finding, Fingerprint, Problem, job_name};
+use crate::model::{Basis, Failure, Finding, Problem, job_name};
 pub use grid::grids;
 
 pub use jobs::clusters;
@@ -20,9 +20,11 @@ pub use jobs::clusters;
 /// Puts each finding in exactly one problem. The order of the findings makes no difference.
 pub fn problems(mut findings: Vec<Finding>) -> Vec<Problem> {
     findings.sort_by_cached_key(|it| (Reverse(it.confidence), order(&it.failure), it.failure.message.clone()));
-    let mut alike = BTreeMap::<Fingerprint, Vec<Finding>>::new();
+    let mut alike = BTreeMap::<_, Vec<Finding>>::new();
     for finding in findings {
-        alike.entry(finding.fingerprint.clone()).or_default().push(finding);
+        // A fingerprint comes from the log alone, which does not tell the folder that a step began in.
+        let folder = finding.folder.clone().filter(|_| finding.is_in_source() && finding.basis == Basis::Cause);
+        alike.entry((finding.fingerprint.clone(), folder)).or_default().push(finding);
     }
     merge::same_problems(alike.into_values().collect()).into_iter().map(Problem::of).collect()
 }

@@ -94,7 +94,9 @@ pub fn rule_on_job(job: &JobProblems, problems: &[Problem], runs: &[JudgedRun], 
 
 /// A job's first problem, with all its failed tests and a glimpse of each other failed step.
 fn failure(job: &JobProblems) -> Failure {
-    let mut tests: Vec<_> = job.iter().filter_map(|(_, it)| Some((it.failure.line, it.test.as_ref()?))).collect();
+    let named =
+        job.iter().flat_map(|(_, it)| it.test.iter().chain(&it.failure.tests).map(|test| (it.failure.line, test)));
+    let mut tests: Vec<_> = named.collect();
     tests.sort();
     let mut seen = HashSet::new();
     let tests = tests.into_iter().map(|(_, test)| test).filter(|test| seen.insert(*test)).cloned().collect();

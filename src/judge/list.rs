@@ -1,6 +1,6 @@
 //! Makes one list of a job's problems, from its failed steps, its annotations and its JUnit reports.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::collect::{self, Passage, repeats};
 use super::diagnose::{self, excerpt};
@@ -91,6 +91,7 @@ impl<'a> ListedStep<'a> {
             findings[0].passage.extend(summary.passage);
         }
         join_outages(&mut findings);
+        join_missing_imports(&mut findings);
         findings.iter_mut().skip(SHOWN_IN_FULL).for_each(|finding| finding.failure.context = Vec::new());
         Self { step, ending, findings }
     }
@@ -188,6 +189,27 @@ fn join_outages(findings: &mut Vec<Finding>) {
     for repeat in findings.extract_if(.., is_repeat).collect::<Vec<_>>() {
         let first = findings.iter_mut().find(|it| (&it.pattern, &it.host) == (&repeat.pattern, &repeat.host));
         first.into_iter().for_each(|first| first.passage.extend(repeat.passage.clone()));
+    }
+}
+
+/// An import that fails keeps each file that needs it from loading, and that is one problem.
+fn join_missing_imports(findings: &mut Vec<Finding>) {
+    let key = |it: &Finding| {
+        let is_of_file = it.test.as_ref().is_none_or(|test| test.is_file());
+        let is_missing = it.category == Category::Dependency;
+        let place = it.failure.location.clone().filter(|_| !is_missing);
+        let is_shared = is_missing || it.kind == ProblemKind::Test && place.is_some();
+        (is_of_file && is_shared).then(|| (likeness::form(&it.signature), it.folder.clone(), place))
+    };
+    let mut first = HashMap::new();
+    for finding in std::mem::take(findings) {
+        match key(&finding).map(|key| *first.entry(key).or_insert(findings.len())).and_then(|at| findings.get_mut(at)) {
+            Some(known) => {
+                known.passage.extend(finding.passage);
+                known.failure.tests.extend(known.test.take().into_iter().chain(finding.test));
+            }
+            None => findings.push(finding),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Category, Confidence, Fingerprint, Job, Location, Masked, ProblemKind, TestId};
+use super::{Action, Category, Confidence, Fingerprint, Folder, Job, Location, Masked, ProblemKind, RepoPath, TestId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Finding {
@@ -13,8 +13,12 @@ pub struct Finding {
     pub rank: usize,
     pub kind: ProblemKind,
     pub test: Option<TestId>,
-    /// The test's package, where its runner names one.
+    /// Its package's name, where a runner gives that and not its folder.
     pub package: Option<String>,
+    /// The package or project that it came from.
+    pub folder: Option<RepoPath>,
+    /// Where its tool ran.
+    pub cwd: Folder,
     /// The linter whose pattern or layout it has.
     pub linter: Option<String>,
     pub title: String,
@@ -173,6 +177,11 @@ impl Finding {
     /// file was hit.
     pub fn has_telling_values(&self) -> bool {
         !self.is_transient() && !self.is_network() && !matches!(self.category, Category::Runner | Category::Resource)
+    }
+
+    /// Whether it lies in the project's files. An outage or a missing package is the same whichever file meets it.
+    pub fn is_in_source(&self) -> bool {
+        matches!(self.category, Category::Build | Category::Lint | Category::Test | Category::Script)
     }
 
     pub fn is_workflow_fault(&self) -> bool {

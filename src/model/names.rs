@@ -93,6 +93,11 @@ impl TestId {
         self.split([':', ' ']).next().filter(|start| start.contains('/')).map(|path| path.to_owned().into())
     }
 
+    /// It is a whole file, as a runner names one that it could not load.
+    pub fn is_file(&self) -> bool {
+        !self.contains([' ', ':']) && [".py", ".js", ".mjs", ".cjs", ".ts"].iter().any(|ending| self.ends_with(ending))
+    }
+
     /// It has no file or class in it, and so may be another test's name too.
     pub fn is_bare(&self) -> bool {
         self.split([' ', '[', '(']).next().is_some_and(|opening| !opening.contains('.'))
@@ -106,6 +111,18 @@ impl RepoPath {
 
     pub fn file_name(&self) -> &str {
         self.rsplit('/').next().unwrap_or(self)
+    }
+
+    /// Whether it is the folder, or lies in it.
+    pub fn is_in(&self, folder: &str) -> bool {
+        folder.is_empty() || self.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    /// What it has before the folders that `path` opens with too, and how many those are.
+    pub fn above(&self, path: &str) -> (&str, usize) {
+        let mut starts = [0].into_iter().chain(self.match_indices('/').map(|(at, _)| at + 1));
+        let is_shared = |&at: &usize| path.strip_prefix(&self[at..]).is_some_and(|rest| rest.starts_with('/'));
+        starts.find(is_shared).map_or((self, 0), |at| (self[..at].trim_end_matches('/'), self[at..].split('/').count()))
     }
 
     /// Whether the two may be one file, seen from different folders.
@@ -123,19 +140,5 @@ impl RepoPath {
             }
         }
         Self(parts.join("/"))
-    }
-}
-
-/// A place in the project's source.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Location {
-    pub path: RepoPath,
-    pub line: Option<u64>,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.path)?;
-        self.line.map_or(Ok(()), |line| write!(out, ":{line}"))
     }
 }

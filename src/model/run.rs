@@ -249,6 +249,9 @@ pub struct StepResult {
     pub conclusion: Conclusion,
     pub started_at: Option<Timestamp>,
     pub completed_at: Option<Timestamp>,
+    /// As the workflow's file gives it. It is read only for a present failure, so no fingerprint may depend on it.
+    #[serde(skip)]
+    pub working_directory: Option<super::Folder>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

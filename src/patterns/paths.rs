@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::regex::{Found, Lazy};
 use super::spec::Examples;
-use crate::model::{Location, RepoPath};
+use crate::model::{Anchor, Folder, Location, RepoPath};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +23,16 @@ pub struct PathRule {
 enum Role {
     /// The start of a path, up to the repository's root.
     Checkout,
+    /// The start of a path, up to where a container keeps its copy of the sources.
+    Copy,
+    /// A file's name that a tool gives without its folder.
+    Name,
+    /// A path that may start above the folder that its tool ran in.
+    Workspace,
+    /// A path whose `folder` capture is the package that holds it.
+    Package,
+    /// The end of a folder's path, from where it holds only what a build made.
+    Build,
     /// A path, or a whole stack frame, that is not the project's own.
     Library,
     /// A line that only gives a place, such as a stack frame.
@@ -54,9 +64,15 @@ impl Paths {
     }
 
     pub fn location(&self, file: &str, line: Option<&str>) -> Option<Location> {
-        let path = self.in_checkout(file);
+        let Folder { path, anchor } = self.read(file);
+        let is = |role| self.with(role).any(|regex| regex.is_match(file));
+        let anchor = match anchor {
+            Anchor::Folder if is(Role::Name) => Anchor::Unknown,
+            Anchor::Folder if is(Role::Workspace) => Anchor::Workspace,
+            anchor => anchor,
+        };
         let line = line.and_then(|line| line.parse().ok());
-        (!path.is_empty() && !self.is_library(&path)).then_some(Location { path, line })
+        (!path.is_empty() && !self.is_library(&path)).then_some(Location { path, line, anchor })
     }
 
     /// The place that a line of a stack trace gives.
@@ -64,15 +80,44 @@ impl Paths {
         self.with(Role::Frame).find_map(|regex| self.location_in(&regex.first(text)?))
     }
 
+    /// A folder that a log names, unless it lies outside the project or a shell is yet to expand it.
+    pub fn folder(&self, text: &str) -> Option<Folder> {
+        let Folder { path, anchor } = self.read(&format!("{}/", text.trim_end_matches(['/', '\\'])));
+        let is_plain = !path.is_absolute() && !path.contains(['$', '`', '~', '*', '%']) && !path.starts_with('-');
+        (is_plain && !self.is_library(&path))
+            .then(|| Folder { path: path.trim_end_matches('/').to_owned().into(), anchor })
+    }
+
+    /// The package that a file lies in, by the usual ways to lay out a repository.
+    pub fn package_of(&self, file: &RepoPath) -> Option<RepoPath> {
+        let found = self.with(Role::Package).find_map(|regex| regex.first(&**file).filter(|_| !file.is_absolute()))?;
+        found.field("folder").map(RepoPath::from)
+    }
+
+    /// The folder, or the one above it that a build was made for.
+    pub fn above_build<'t>(&self, folder: &'t str) -> &'t str {
+        let end = self.with(Role::Build).find_map(|regex| regex.first(folder)).map(|found| found.range().start);
+        &folder[..end.unwrap_or(folder.len())]
+    }
+
     /// The path from the repository's root, where that can be told.
     pub fn in_checkout(&self, path: &str) -> RepoPath {
+        self.read(path).path
+    }
+
+    fn read(&self, path: &str) -> Folder {
         let path = path.replace('\\', "/");
         let path = path.strip_prefix("file://").unwrap_or(&path);
         // A URL has a slash before a drive's letter.
         let path = if path.get(2..4) == Some(":/") { path.trim_start_matches('/') } else { path };
-        let root = || self.with(Role::Checkout).find_map(|regex| regex.first(path)).map(|found| found.range().end);
-        let start = if RepoPath::from(path.to_owned()).is_absolute() { root().unwrap_or(0) } else { 0 };
-        RepoPath::normal(path.get(start..).unwrap_or(path))
+        let after = |role, anchor| Some((self.with(role).find_map(|regex| regex.first(path))?.range().end, anchor));
+        let (start, anchor) = match RepoPath::from(path.to_owned()).is_absolute() {
+            true => after(Role::Checkout, Anchor::Root)
+                .or_else(|| after(Role::Copy, Anchor::Workspace))
+                .unwrap_or((0, Anchor::Unknown)),
+            false => (0, Anchor::Folder),
+        };
+        Folder { path: RepoPath::normal(path.get(start..).unwrap_or(path)), anchor }
     }
 
     fn is_library(&self, text: &str) -> bool {

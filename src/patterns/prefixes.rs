@@ -1,5 +1,6 @@
 //! Sees through the prefixes that build tools put before other tools' output.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -19,7 +20,7 @@ const MOST_LAYERS: usize = 6;
 pub struct Prefix {
     pub id: String,
     /// Tried at the start of a line. A capture `kept` at its end is left on the line, and one called `task`
-    /// tells apart the programs whose lines are interleaved.
+    /// tells apart the programs whose lines are interleaved. One called `package` names where the task runs.
     regex: Lazy,
     /// It stands before every line of another program's output, so layouts see through it too.
     #[serde(default)]
@@ -105,19 +106,25 @@ impl Prefixes {
 
     /// Which program printed a relayed line. Only a `task` capture's digits count, since others are times.
     pub fn speaker(&self, relayed: Relayed) -> u64 {
-        let number = || self.task_in(relayed).and_then(|task| str::from_utf8(&relayed.prefix[task]).ok()?.parse().ok());
-        number().unwrap_or_else(|| crate::log::shape_of(relayed.prefix))
+        let named = |task: Range<usize>| BuildHasherDefault::<DefaultHasher>::new().hash_one(&relayed.prefix[task]);
+        self.capture(relayed, "task").map_or_else(|| crate::log::shape_of(relayed.prefix), named)
     }
 
-    fn task_in(&self, relayed: Relayed) -> Option<Range<usize>> {
+    /// The capture of that name in the innermost of the line's prefixes that has one.
+    pub fn named<'a>(&self, line: &'a [u8], name: &str) -> Option<&'a [u8]> {
+        let layers = std::iter::successors(self.relayed(line), |outer| self.relayed(outer.rest)).take(MOST_LAYERS);
+        layers.filter_map(|relayed| relayed.prefix.get(self.capture(relayed, name)?)).last()
+    }
+
+    fn capture(&self, relayed: Relayed, name: &str) -> Option<Range<usize>> {
         let regex = Some(&self.list[relayed.kind].regex).filter(|regex| regex.source.contains("<task>"))?;
-        regex.first(&[relayed.prefix, b" "].concat())?.range_of("task")
+        regex.first(&[relayed.prefix, b" "].concat())?.range_of(name)
     }
 
     pub fn task_of<'a>(&self, line: &'a str) -> Option<TaskLine<'a>> {
         let (line, relayed) = (line.trim_ascii_start(), self.relayed(line.as_bytes())?);
         let Prefix { failed, passed, .. } = &self.list[relayed.kind];
-        let task = failed.as_ref().and_then(|_| self.task_in(relayed))?;
+        let task = failed.as_ref().and_then(|_| self.capture(relayed, "task"))?;
         let output = line.get(task.end..)?.trim_start();
         let says = |regex: &Option<Lazy>| regex.as_ref().is_some_and(|regex| regex.is_match(output));
         Some(TaskLine { task: line.get(task)?, output, passed: (says(failed) || says(passed)).then(|| says(passed)) })

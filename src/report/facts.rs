@@ -1,6 +1,6 @@
 //! What several formats say of a cluster or a problem, as plain text that is not yet escaped.
 
-use crate::model::{Cluster, ExcerptLine, Failure, Location, Problem, Report, RunInfo, Warning, counted, listed};
+use crate::model::{Anchor, Cluster, ExcerptLine, Failure, Location, Problem, Report, RunInfo, Warning, counted, listed};
 
 const MAX_HEADINGS: usize = 3;
 const MAX_NAMES: usize = 3;
@@ -63,23 +63,15 @@ pub fn title(problem: &Problem) -> String {
     }
 }
 
-/// Where to make the fix. A changed file's path completes one that a tool gave from its own folder.
+/// Where to make the fix.
 pub fn place(problem: &Problem) -> Option<Location> {
     let failure = &problem.lead().failure;
     if failure.in_workflow_file {
-        return Some(Location {
-            path: failure.file.as_deref().filter(|&file| file != "-")?.to_owned().into(),
-            line: failure.line,
-        });
+        let path = failure.file.as_deref().filter(|&file| file != "-")?.to_owned().into();
+        return Some(Location { path, line: failure.line, anchor: Anchor::Folder });
     }
-    let changed = problem.changed.clone();
-    match failure.location.clone() {
-        Some(place) => {
-            let changed = changed.filter(|path| path.may_be(&place.path));
-            Some(Location { path: changed.unwrap_or(place.path), line: place.line })
-        }
-        None => changed.map(|path| Location { path, line: None }),
-    }
+    let changed = || Some(Location { path: problem.changed.clone()?, line: None, anchor: Anchor::Root });
+    failure.location.clone().or_else(changed)
 }
 
 /// The address of the cause's line on its job's page, or else of the page.
@@ -180,4 +172,11 @@ pub fn differences(failure: &Failure, lead: &Failure) -> Vec<String> {
     let tests = (failure.tests != lead.tests && !failure.tests.is_empty())
         .then(|| format!("tests: {}", listed(&failure.tests, MAX_TESTS)));
     [step, message, tests].into_iter().flatten().collect()
+}
+
+/// Drops leading folders until the path fits.
+pub fn path_end(path: &str, room: usize) -> String {
+    let shorter = path.match_indices(['/', '\\']).map(|(at, _)| format!("…{}", &path[at..]));
+    let mut forms: Vec<String> = [path.to_owned()].into_iter().chain(shorter).collect();
+    forms.swap_remove(forms.iter().position(|form| form.chars().count() <= room).unwrap_or(forms.len() - 1))
 }

@@ -1,9 +1,9 @@
-//! Arranges problems for reading: by the step that they failed, with many alike as one row.
+//! Arranges problems for reading: by package and by the step that they failed, with many alike as one row.
 
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use crate::model::{Failure, Problem, ProblemKind};
+use crate::model::{Category, Failure, Problem, ProblemKind};
 
 /// Fewer alike than this are clearer in a row each.
 const MANY: usize = 3;
@@ -46,8 +46,31 @@ impl<'a> Row<'a> {
 
     /// "and 19 more like it".
     pub fn more(&self) -> Option<String> {
-        (!self.alike.is_empty()).then(|| format!("and {} more like it", self.alike.len()))
+        let likeness = if self.fix_command().is_some() { "with the same fix" } else { "like it" };
+        (!self.alike.is_empty()).then(|| format!("and {} more {likeness}", self.alike.len()))
     }
+
+    /// The one command that fixes all its problems.
+    pub fn fix_command(&self) -> Option<&'a str> {
+        let command = self.first.lead().fix_command.as_deref();
+        command.filter(|_| self.alike.iter().all(|it| it.lead().fix_command.as_deref() == command))
+    }
+}
+
+/// Each package's steps together. What the change points at comes first, and tests and compile errors before lint.
+pub fn steps_by_package<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> Vec<FailedStep<'a>> {
+    let mut problems: Vec<&Problem> = problems.into_iter().collect();
+    let is_lint = |it: &Problem| it.lead().category == Category::Lint;
+    problems.sort_by_key(|it| (it.ruling.standing, it.changed.is_none(), is_lint(it)));
+    let of_package = |mut own: Vec<&'a Problem>| {
+        own.sort_by_key(|it| (it.ruling.standing, is_lint(it), it.lead().fix_command.is_some()));
+        steps(own)
+    };
+    grouped(problems, package).into_iter().flat_map(of_package).collect()
+}
+
+pub fn package(problem: &Problem) -> Option<&str> {
+    problem.lead().folder.as_deref()
 }
 
 /// Steps and rows keep the order of their first problems.
@@ -65,7 +88,8 @@ fn rows<'a>(problems: &[&'a Problem]) -> Vec<Row<'a>> {
     let mut counts = HashMap::<Likeness, usize>::new();
     problems.iter().flat_map(|problem| likenesses(problem)).for_each(|it| *counts.entry(it).or_default() += 1);
     let row = |problem: &'a Problem| {
-        let shared = likenesses(problem).into_iter().find(|likeness| counts[likeness] >= MANY);
+        let fix = problem.lead().fix_command.as_deref().map(Likeness::Fix);
+        let shared = fix.or_else(|| likenesses(problem).into_iter().find(|likeness| counts[likeness] >= MANY));
         (problem.ruling.action, problem.ruling.origin, shared.ok_or(problem.fingerprint()))
     };
     let groups = grouped(problems.iter().copied(), row);
@@ -74,6 +98,8 @@ fn rows<'a>(problems: &[&'a Problem]) -> Vec<Row<'a>> {
 
 #[derive(PartialEq, Eq, Hash)]
 enum Likeness<'a> {
+    /// What one command fixes.
+    Fix(&'a str),
     /// Tests that fail with the same words.
     Message(&'a str),
     /// The cases of one test.
@@ -86,7 +112,7 @@ fn likenesses(problem: &Problem) -> Vec<Likeness<'_>> {
     let lead = problem.lead();
     let message = &lead.failure.message;
     match &lead.test {
-        _ if lead.is_workflow_fault() => Vec::new(),
+        _ if lead.is_workflow_fault() || lead.fix_command.is_some() => Vec::new(),
         Some(test) => vec![Likeness::Message(message), Likeness::Test(test.without_case())],
         None if lead.kind == ProblemKind::Diagnostic => {
             let is_fixed = |word: &&str| !word.contains(['"', '\'', '`', '‘']) && word.contains(char::is_alphabetic);

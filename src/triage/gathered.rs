@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::decide::Notes;
 use crate::judge::{self, JudgedJob, JudgedRun};
-use crate::model::{Completeness, Conclusion, Failure, Finding, Gap, Job};
+use crate::model::{Anchor, Completeness, Conclusion, Failure, Finding, Folder, Gap, Job};
 use crate::patterns::Catalogue;
+use crate::patterns::layout::quoted;
 use crate::workflow;
 
 /// What jobs and workflow files come to, before grouping.
@@ -100,12 +101,30 @@ impl<'a> Gathered<'a> {
 
 /// Says where in the report's runs a finding is.
 pub fn place(finding: &mut Finding, run: &JudgedRun, job: Option<&Job>, job_index: usize) {
+    let step = job.and_then(|job| job.steps.iter().find(|step| Some(&step.name) == finding.failure.step.as_ref()));
+    step.and_then(|step| step.working_directory.as_ref()).into_iter().for_each(|folder| begin_in(finding, folder));
     let failure = &mut finding.failure;
     job.into_iter().for_each(|job| point_into_part(failure, job));
     failure.job_index = job_index;
     failure.workflow = run.workflow.clone().or(failure.workflow.take());
     failure.run_id = run.info.as_ref().map(|info| info.id);
     failure.url = failure.url.take().or_else(|| run.info.as_ref()?.url.clone());
+}
+
+/// Makes what the log gave from the step's own folder start at the repository's root.
+fn begin_in(finding: &mut Finding, start: &Folder) {
+    let is_rooted =
+        finding.cwd.path.is_empty() && finding.failure.location.as_ref().is_some_and(|it| it.anchor == Anchor::Root);
+    finding.failure.location = finding.failure.location.take().map(|location| location.within(start));
+    if finding.cwd.anchor == Anchor::Root || start.path.is_empty() {
+        return;
+    }
+    let within = |path| if is_rooted { path } else { Folder { path, anchor: Anchor::Workspace }.within(start).path };
+    finding.folder = Some(finding.folder.take().map_or(start.path.clone(), within));
+    finding.cwd = finding.cwd.clone().within(start);
+    for command in [&mut finding.reproduce, &mut finding.fix_command].into_iter().flatten() {
+        *command = format!("cd {} && {command}", quoted(&start.path));
+    }
 }
 
 /// For a log read from several files, makes line numbers refer to the one that holds the cause.

@@ -3,6 +3,7 @@
 mod action;
 mod calls;
 mod checks;
+mod directory;
 mod examine;
 mod expression;
 mod fault;
@@ -22,6 +23,7 @@ mod yaml;
 
 pub use action::is_action_metadata;
 pub use calls::{Call, Calls};
+pub use directory::{Directory, working_directory};
 pub use paste::looks_like_workflow;
 pub use rejection::stated_faults;
 pub use trigger::{OnPush, on_push};

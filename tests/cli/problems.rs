@@ -29,6 +29,7 @@ struct Expected {
     #[serde(default)]
     says: Vec<String>,
     at: Option<String>,
+    folder: Option<String>,
     reproduce: Option<String>,
     fix_command: Option<String>,
 }
@@ -38,6 +39,7 @@ impl Expected {
         let has = |key: &str, wanted: &Option<String>| wanted.as_ref().is_none_or(|wanted| problem[key] == *wanted);
         problem["test"] == json!(self.test)
             && has("location", &self.at)
+            && has("folder", &self.folder)
             && has("reproduce", &self.reproduce)
             && has("fix_command", &self.fix_command)
             && self.says.iter().all(|piece| problem["message"].as_str().unwrap().contains(piece))

@@ -19,8 +19,10 @@ use crate::model::{Category, Finding};
 /// Only a step's `first` passage is shown among the lines around it.
 pub fn passage(step: &RankedStep, passage: &Passage, is_first: bool) -> Finding {
     let finding = match passage {
-        Passage::Report(item) => report::finding(step, item, is_first),
-        Passage::Lines(lines) => line::finding(step, lines, is_first),
+        Passage::Report(item) => place::with_package(step, &item.source, report::finding(step, item, is_first)),
+        Passage::Lines(lines) => {
+            place::in_package(step, step.lines()[lines.cause].line, line::finding(step, lines, is_first))
+        }
     };
     Finding { passage: passage.numbers(step), ..finding }
 }

@@ -3,8 +3,10 @@
 use crate::judge::rank::shape::place_in;
 use crate::judge::rank::{Candidate, Signal};
 use crate::judge::steps::RankedStep;
-use crate::model::{Location, RepoPath};
+use crate::log::Line;
+use crate::model::{Failure, Finding, Location};
 use crate::patterns::Paths;
+use crate::patterns::layout::Package;
 
 /// The place in the source that the diagnostic names, in its own line or in a stack frame next to it.
 pub fn of_line(candidates: &[Candidate], cause: usize, paths: &Paths) -> Option<Location> {
@@ -27,27 +29,20 @@ pub fn of_line(candidates: &[Candidate], cause: usize, paths: &Paths) -> Option<
     captured().or_else(placed).or_else(|| in_stack(&mut (cause + 1..candidates.len()))).or_else(above)
 }
 
-/// A tool gives paths from the folder that it ran in.
-pub fn from_root(step: &RankedStep, Location { path, line }: Location) -> Location {
-    let is_from_folder =
-        |folder: &String| path.contains('/') && !path.is_absolute() && !path.starts_with(&format!("{folder}/"));
-    let path = folder(step).filter(is_from_folder).map_or(path.clone(), |it| RepoPath::normal(&format!("{it}/{path}")));
-    // A build tool that runs in a folder of its own reaches the sources by `..`.
-    Location { path: path.trim_start_matches("../").to_owned().into(), line }
+/// The finding of a line that no layout reads, in the package that printed it.
+pub fn in_package(step: &RankedStep, line: &Line, finding: Finding) -> Finding {
+    let package = step.listing.packages.of_line(line, step.catalogue);
+    let location = finding.failure.location.clone().map(|location| package.place(location, step.catalogue));
+    with_package(step, &package, Finding { failure: Failure { location, ..finding.failure }, ..finding })
 }
 
-/// The folder in the repository that the tool named, or else that of the script's only `cd`.
-pub fn folder(step: &RankedStep) -> Option<String> {
-    let entered = || {
-        let commands = step.failed.step.commands();
-        let mut folders =
-            commands.iter().flat_map(|line| line.split(['&', ';'])).filter_map(|it| it.trim().strip_prefix("cd "));
-        let only = folders.next().filter(|_| folders.next().is_none())?;
-        Some(step.catalogue.paths().in_checkout(only.trim().trim_matches(['"', '\''])))
-    };
-    let folder = step.listing.folder.clone().or_else(entered)?;
-    let is_plain = !folder.is_absolute() && !folder.contains(['$', '`', '~', '*']) && !folder.starts_with(['-', '.']);
-    Some(folder.trim_end_matches('/').to_owned()).filter(|folder| is_plain && !folder.is_empty())
+pub fn with_package(step: &RankedStep, package: &Package, finding: Finding) -> Finding {
+    Finding {
+        folder: package.folder(finding.failure.location.as_ref(), finding.test.is_some(), step.catalogue),
+        package: finding.package.clone().or(package.name.clone()),
+        cwd: package.cwd.clone(),
+        ..finding
+    }
 }
 
 pub fn is_path(text: &str) -> bool {

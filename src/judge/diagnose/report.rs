@@ -60,7 +60,7 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
             message: likeness::message(message, diff(step, item)).into(),
             excerpt: excerpt::of_item(item, line),
             context: excerpt::whole_item(item),
-            location: item.location.clone().map(|location| place::from_root(step, location)),
+            location: item.location.clone(),
             ..step.failure_at(Some(line))
         },
         ..Finding::default()

@@ -39,8 +39,11 @@ fn identity(finding: &Finding) -> String {
         (Basis::Aftermath, ..) => format!("aftermath\n{text}"),
         (.., Some(test)) => {
             let file = file_of_bare_test(finding);
-            let home = [finding.package.as_deref(), file.as_deref()].into_iter().flatten();
-            format!("test\n{}\n{text}{}", test_key(test, &own), home.flat_map(|it| ["\n", it]).collect::<String>())
+            // A Go package's name already tells its folder.
+            let file = file
+                .as_ref()
+                .map(|it| if finding.package.is_some() && it.ends_with(".go") { it.file_name() } else { it });
+            format!("test\n{}\n{text}{}", test_key(test, &own), home(finding, file))
         }
         (Basis::Symptom, ..) => {
             let command = mask::words(failure.command.as_deref().unwrap_or_default(), &own, Address::Host);
@@ -50,18 +53,23 @@ fn identity(finding: &Finding) -> String {
         (_, Category::Runner | Category::Resource, Some(pattern), _) => pattern.clone(),
         _ if finding.is_workflow_fault() => finding.signature.clone(),
         _ => match file(finding) {
-            Some(file) => format!("{text}\n{file}"),
-            None if is_specific(finding, &words) => text,
-            None => format!("{text}\n{family}"),
+            Some(file) => format!("{text}{}", home(finding, Some(&file))),
+            None if is_specific(finding, &words) => format!("{text}{}", home(finding, None)),
+            None => format!("{text}\n{family}{}", home(finding, None)),
         },
     }
 }
 
-/// The file that the problem is in. An outage or a missing package is the same whichever file meets it.
+/// What tells a problem from its like in another package: the package's name, and its file or else its tool's folder.
+fn home(finding: &Finding, file: Option<&str>) -> String {
+    let folder = finding.folder.as_deref().filter(|_| finding.is_in_source() && !finding.cwd.path.is_empty());
+    let package = finding.package.as_deref().filter(|_| finding.test.is_some() || finding.is_in_source());
+    [package, file.or(folder)].into_iter().flatten().flat_map(|it| ["\n", it]).collect()
+}
+
+/// The file that the problem is in.
 pub fn file(finding: &Finding) -> Option<RepoPath> {
-    use Category::{Build, Lint, Script, Test};
-    let path =
-        &finding.failure.location.as_ref().filter(|_| matches!(finding.category, Build | Lint | Test | Script))?.path;
+    let path = &finding.failure.location.as_ref().filter(|_| finding.is_in_source())?.path;
     // Outside a known checkout, only the end of a path is the same on every machine.
     let end = path.rmatch_indices('/').nth(1).filter(|_| path.is_absolute()).map_or(0, |(at, _)| at + 1);
     (!mask::is_temporary(path)).then(|| path[end..].to_owned().into())

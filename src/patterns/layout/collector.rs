@@ -1,5 +1,6 @@
 //! Keeps the lines of each entry of each layout as one step's output streams by, within bounds.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
 
 use super::spec::Entry;
@@ -22,16 +23,25 @@ const DEEPEST: u8 = 3;
 /// A block ends once other programs have printed this many lines in a row.
 const MOST_SKIPPED: u32 = 200;
 
+/// How many of the newest lines that tell of a package are kept.
+const MOST_BANNERS: usize = 1000;
+/// How many sections may be open at once, since one that never ends would slow every later line.
+const MOST_SECTIONS: usize = 64;
+
+/// The name of one of the tasks whose lines are interleaved.
+type Task = Option<Vec<u8>>;
+
 /// A layout and one of its entries, by their places.
 type EntryId = (usize, usize);
 
 pub struct Collector<'a> {
     layouts: &'a Layouts,
     /// The entries whose `after` has been seen, and not yet their `until`.
-    sections: Vec<EntryId>,
-    /// At most one for each layout.
+    sections: Vec<(EntryId, Task)>,
+    /// At most one for each layout and task.
     open: Vec<Open>,
     blocks: Vec<Block>,
+    banners: VecDeque<(EntryId, Block)>,
     seen: BTreeMap<EntryId, usize>,
     /// For each entry, how many blocks were past the bounds.
     dropped: BTreeMap<EntryId, u64>,
@@ -46,6 +56,7 @@ struct Open {
     room: u64,
     last_number: u64,
     relay: Option<Relay>,
+    task: Task,
     /// How many lines of other programs have come since its own last one.
     skipped: u32,
     has_stack: bool,
@@ -56,8 +67,8 @@ type Relay = (usize, u64);
 
 impl<'a> Collector<'a> {
     pub fn new(layouts: &'a Layouts) -> Self {
-        let (seen, dropped) = Default::default();
-        Self { layouts, sections: Vec::new(), open: Vec::new(), blocks: Vec::new(), seen, dropped, bytes: 0 }
+        let (sections, open, blocks, banners, seen, dropped) = Default::default();
+        Self { layouts, sections, open, blocks, banners, seen, dropped, bytes: 0 }
     }
 
     /// Reads the newest line of `tail`, which holds the words of `cues`.
@@ -90,25 +101,35 @@ impl<'a> Collector<'a> {
         }
         let depth_of = |regex: &Lazy| (0..).zip(&forms).find(|(_, text)| regex.is_match(text)).map(|it| it.0);
 
-        self.sections.retain(|&id| layouts.entry(id).until.as_ref().and_then(depth_of).is_none());
+        let task = OnceCell::new();
+        let task = || *task.get_or_init(|| layouts.prefixes.named(line.text, "task"));
+        let is_own = |theirs: &Task| theirs.as_deref().is_none_or(|theirs| task().is_none_or(|ours| ours == theirs));
+
+        self.sections.retain(|(id, of)| !is_own(of) || layouts.entry(*id).until.as_ref().and_then(depth_of).is_none());
         let mut candidates = Vec::with_capacity(self.sections.len() + cues.len());
-        candidates.extend(&self.sections);
+        candidates.extend(self.sections.iter().filter(|(_, of)| is_own(of)).map(|(id, _)| *id));
         for &cue_id in cues {
             let (cue, layout) = (layouts.cue(cue_id), usize::from(cue_id.0));
             let id = (layout, cue.entry);
             if !cue.opens_section {
                 candidates.push(id);
-            } else if !self.sections.contains(&id) && layouts.entry(id).after.as_ref().and_then(depth_of).is_some() {
-                self.sections.push(id);
+            } else if !self.sections.iter().any(|(open, of)| *open == id && is_own(of))
+                && let Some(depth) = layouts.entry(id).after.as_ref().and_then(depth_of)
+            {
+                self.sections.drain(..self.sections.len().saturating_sub(MOST_SECTIONS - 1));
+                self.sections.push((id, (depth > 0).then(task).flatten().map(Vec::from)));
             }
         }
         candidates.sort_unstable();
+        candidates.dedup();
         let mut starts: Vec<(EntryId, u8)> =
             candidates.into_iter().filter_map(|id| Some((id, depth_of(&layouts.entry(id).start)?))).collect();
         // Of a layout's entries the first that fits is meant, but a line may give a count or a folder besides.
         starts.dedup_by_key(|&mut (id, _)| (id.0, (!layouts.entry(id).role.is_report()).then_some(id.1)));
 
-        self.close(|open| starts.iter().any(|&(id, _)| id.0 == open.id.0 && layouts.entry(id).role.is_report()));
+        self.close(|open| {
+            starts.iter().any(|&(id, _)| id.0 == open.id.0 && layouts.entry(id).role.is_report()) && is_own(&open.task)
+        });
         self.extend(line, &forms);
         for (id, depth) in starts {
             self.begin(id, depth, line, tail);
@@ -120,10 +141,11 @@ impl<'a> Collector<'a> {
         let layouts = self.layouts;
         let is_short_of_room = self.bytes > BYTES;
         let (first, last) = if is_short_of_room { (FEW_LINES, FEW_LINES) } else { (FIRST_LINES, LAST_LINES) };
+        let relay = OnceCell::new();
         let takes = |open: &mut Open| {
             let follows_blank = line.position.number > open.last_number + 1;
             open.last_number = line.position.number;
-            let relay = open.relay.and_then(|_| layouts.relay_of(line.text));
+            let relay = open.relay.and_then(|_| *relay.get_or_init(|| layouts.relay_of(line.text)));
             if open.relay.zip(relay).is_some_and(|(ours, theirs)| ours.0 == theirs.0 && ours.1 != theirs.1) {
                 open.skipped += 1;
                 return open.skipped < MOST_SKIPPED;
@@ -157,11 +179,12 @@ impl<'a> Collector<'a> {
     fn begin(&mut self, id: EntryId, depth: u8, line: Recent, tail: &Tail) {
         let (layouts, entry) = (self.layouts, self.layouts.entry(id));
         let seen = self.seen.entry(id).or_default();
-        if *seen >= MOST_BLOCKS || self.bytes > MOST_BYTES {
+        if !entry.role.tells_package() && (*seen >= MOST_BLOCKS || self.bytes > MOST_BYTES) {
             *self.dropped.entry(id).or_default() += 1;
             return;
         }
-        let earlier = || tail.newest_first().skip(1);
+        let task = (depth > 0).then(|| layouts.prefixes.named(line.text, "task")).flatten();
+        let earlier = || layouts.lines_before(tail, task);
         let heading = entry
             .heading
             .as_ref()
@@ -170,7 +193,7 @@ impl<'a> Collector<'a> {
             return;
         }
         *seen += 1;
-        let (mut lines, is_cut) = self.lines_since(entry, depth, line, tail);
+        let (mut lines, is_cut) = self.lines_since(entry, depth, line, earlier());
         let start = lines.len();
         lines.push(line.to_line());
         let block = Block {
@@ -191,6 +214,7 @@ impl<'a> Collector<'a> {
             room,
             last_number: line.position.number,
             relay,
+            task: task.map(Vec::from),
             skipped: 0,
             has_stack: false,
         };
@@ -199,12 +223,18 @@ impl<'a> Collector<'a> {
 
     /// The lines of a test that is known to have failed only once it has ended. Tests that run at once take turns, so
     /// each passage under the test's name is taken. Also says whether the middle was cut out.
-    fn lines_since(&self, entry: &Entry, depth: u8, line: Recent, tail: &Tail) -> (Vec<Line>, bool) {
+    fn lines_since<'t>(
+        &self,
+        entry: &Entry,
+        depth: u8,
+        line: Recent,
+        before: impl Iterator<Item = Recent<'t>>,
+    ) -> (Vec<Line>, bool) {
         let Some(since) = &entry.since else { return (Vec::new(), false) };
         let prefixes = &self.layouts.prefixes;
         let test = entry.start.first(prefixes.unwrapped(line.text, depth)).and_then(|found| found.field("test"));
         let (mut lines, mut passage) = (Vec::new(), Vec::new());
-        for earlier in tail.newest_first().skip(1) {
+        for earlier in before {
             let text = prefixes.unwrapped(earlier.text, depth);
             if let Some(named) = since.is_match(text).then(|| since.first(text)?.field("test")) {
                 if named.is_none() || named == test {
@@ -233,7 +263,15 @@ impl<'a> Collector<'a> {
         ended.into_iter().for_each(|open| self.keep(open));
     }
 
-    fn keep(&mut self, Open { mut block, last_lines, .. }: Open) {
+    fn keep(&mut self, Open { id, mut block, last_lines, .. }: Open) {
+        if self.layouts.entry(id).role.tells_package() {
+            if self.banners.len() == MOST_BANNERS
+                && let Some((oldest, _)) = self.banners.pop_front()
+            {
+                *self.dropped.entry(oldest).or_default() += 1;
+            }
+            return self.banners.push_back((id, block));
+        }
         block.lines.extend(last_lines);
         self.bytes += block.lines.iter().map(|line| line.text.len()).sum::<usize>();
         self.blocks.push(block);
@@ -242,7 +280,8 @@ impl<'a> Collector<'a> {
     /// The step's blocks in order, and how many more were past the bounds.
     pub fn finish(&mut self) -> (Vec<Block>, Vec<Unkept>) {
         self.close(|_| true);
-        let Self { layouts, mut blocks, dropped, .. } = std::mem::replace(self, Self::new(self.layouts));
+        let Self { layouts, mut blocks, banners, dropped, .. } = std::mem::replace(self, Self::new(self.layouts));
+        blocks.extend(banners.into_iter().map(|(_, block)| block));
         blocks.sort_by_key(Block::number);
         let unkept = |((layout, entry), count): (EntryId, u64)| Unkept {
             layout: layouts.list[layout].id.to_string(),
@@ -256,6 +295,14 @@ impl<'a> Collector<'a> {
 impl Layouts {
     fn entry(&self, (layout, entry): EntryId) -> &Entry {
         &self.list[layout].spec().entries[entry]
+    }
+
+    /// The lines before the newest, last first, without those of other tasks.
+    fn lines_before<'t>(&self, tail: &'t Tail, task: Option<&[u8]>) -> impl Iterator<Item = Recent<'t>> {
+        let is_own = move |line: &Recent| {
+            task.is_none_or(|ours| self.prefixes.named(line.text, "task").is_none_or(|it| it == ours))
+        };
+        tail.newest_first().skip(1).filter(is_own)
     }
 
     fn relay_of(&self, line: &[u8]) -> Option<Relay> {

@@ -1,9 +1,10 @@
 //! Reads one block: the test's name, its message and its place.
 
+use super::packages::Package;
 use super::spec::{Entry, EntryRole, LayoutSpec};
 use super::template::{self, Fields};
 use crate::log::{Block, Line};
-use crate::model::{Location, TestId};
+use crate::model::{Anchor, Folder, Location, RepoPath, TestId};
 use crate::patterns::Catalogue;
 use crate::patterns::regex::{Found, Lazy};
 
@@ -15,6 +16,8 @@ pub struct Item<'a> {
     /// Empty if the tool gave none.
     pub message: String,
     pub location: Option<Location>,
+    /// Where its tool ran.
+    pub source: Package,
     /// The line of the log that holds the message.
     pub line: &'a Line,
     /// Each passage about it, the one with the message first.
@@ -76,25 +79,57 @@ impl<'a> Item<'a> {
         }
 
         let paths = catalogue.paths();
+        let stated = fields.get("file").and_then(|file| paths.location(file, fields.get("line").map(String::as_str)));
         fields.entry("file".to_owned()).and_modify(|file| *file = paths.in_checkout(file).to_string());
         if let Some(says) = entry.says.as_ref().and_then(|says| template::fill(says, &fields)) {
             message = if message.is_empty() { says } else { format!("{says}: {message}") };
         }
         let frames = entry.place.iter().flat_map(|regex| innermost_first(regex, &text, entry));
-        let stated = || paths.location(fields.get("file")?, fields.get("line").map(String::as_str));
-        let location = frames.filter_map(|found| paths.location_in(&found)).next().or_else(stated);
+        let location = innermost(frames.filter_map(|found| paths.location_in(&found)), stated);
         let named = layout.name.iter().find_map(|name| template::fill(name, &fields));
         Some(Self {
             layout,
             test: named.or_else(|| fields.get("test").cloned()).map(TestId::from),
             message,
             location,
+            source: Package::default(),
             line: block.lines.get(index)?,
             blocks: vec![block],
             role: entry.role,
             fields,
             sources: [block.entry; 2],
         })
+    }
+
+    /// Makes its place one from the repository's root, and its `file` one from its tool's folder.
+    pub(super) fn settle_in(&mut self, source: Package, catalogue: &Catalogue) {
+        if self.location.as_ref().is_some_and(|it| it.anchor == Anchor::Root)
+            && let Some(file) = self.fields.get_mut("file")
+            && let Some(below) = file.strip_prefix(&format!("{}/", source.cwd.path))
+        {
+            *file = below.to_owned();
+        }
+        let package = self.fields.get("package");
+        self.location = self.location.take().map(|location| match package {
+            Some(package) if location.path.ends_with(".go") && !location.path.contains('/') => {
+                in_go_package(location, package, &source.cwd)
+            }
+            // A runner of several projects gives each one's paths from its own folder.
+            Some(_) if location.anchor == Anchor::Folder && catalogue.paths().package_of(&location.path).is_none() => {
+                Location { anchor: Anchor::Unknown, ..location }
+            }
+            _ => source.place(location, catalogue),
+        });
+        self.source = source;
+    }
+
+    /// A summary that follows the output of all packages is in none of them.
+    pub(super) fn may_share_package(&self, other: &Self) -> bool {
+        let agree = |one: Option<&str>, other: Option<&str>| one.zip(other).is_none_or(|(one, other)| one == other);
+        let [ours, theirs] = [self, other].map(|it| Some(&*it.source.cwd.path).filter(|it| !it.is_empty()));
+        agree(ours, theirs)
+            && agree(self.source.name.as_deref(), other.source.name.as_deref())
+            && agree(self.package(), other.package())
     }
 
     /// Takes in what another block says of the same test or diagnostic.
@@ -144,6 +179,35 @@ impl<'a> Item<'a> {
     pub fn has_line(&self, number: u64) -> bool {
         self.blocks.iter().any(|block| block.has_line(number))
     }
+}
+
+/// The first of a stack's frames, or else the place that the report states. Jest names a test's file from the root, and the
+/// frames from the folder of its project.
+fn innermost(mut frames: impl Iterator<Item = Location>, stated: Option<Location>) -> Option<Location> {
+    let Some(first) = frames.next() else { return stated };
+    let Some(stated) = stated.filter(|_| first.anchor == Anchor::Folder && first.path.contains('/')) else {
+        return Some(first);
+    };
+    let above = |frame: Location| Some(stated.path.strip_suffix(&*frame.path)?.strip_suffix('/')?.to_owned());
+    let project = [first.clone()].into_iter().chain(frames).find_map(above);
+    Some(
+        project
+            .into_iter()
+            .fold(first, |first, path| first.within(&Folder { path: path.into(), anchor: stated.anchor })),
+    )
+}
+
+/// `go test` gives a file's name alone, and its package by a path that ends in the folders below the module's.
+fn in_go_package(location: Location, package: &str, cwd: &Folder) -> Location {
+    let parts: Vec<&str> = package.split('/').collect();
+    let is_version = |part: &str| part.strip_prefix('v').is_some_and(|major| major.parse::<u8>().is_ok());
+    let after_cwd = parts.iter().position(|&part| part == cwd.path.file_name()).map(|at| at + 1);
+    let Some(start) = after_cwd.or((parts[0] == "github.com" && parts.len() >= 3).then_some(3)) else {
+        return Location { anchor: Anchor::Unknown, ..location };
+    };
+    let below = &parts[start + usize::from(parts.get(start).is_some_and(|part| is_version(part)))..];
+    let path = RepoPath::from([below, &[&location.path]].concat().join("/"));
+    Location { path, line: location.line, anchor: Anchor::Workspace }.within(cwd)
 }
 
 fn innermost_first<'t>(regex: &'t Lazy<true>, text: &'t str, entry: &Entry) -> Vec<Found<'t>> {

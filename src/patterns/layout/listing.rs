@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::item::Item;
+use super::packages::Packages;
 use super::spec::EntryRole;
 use crate::log::{Block, Step};
-use crate::model::{ProblemKind, RepoPath};
+use crate::model::ProblemKind;
 use crate::patterns::Catalogue;
 
 /// The captures that tell apart two tests of one name.
@@ -23,8 +24,7 @@ pub struct Listing<'a> {
     pub unlisted: u64,
     /// The first and last line of the last count that a tool gave. Any after the first may be what its tests printed.
     pub last_count: Option<(u64, u64)>,
-    /// The folder in the repository that a tool said it ran in.
-    pub folder: Option<RepoPath>,
+    pub packages: Packages,
 }
 
 pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
@@ -32,9 +32,9 @@ pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
     let notes: Vec<Item> = items.extract_if(.., |item| !item.role.is_report()).collect();
     apply_footers(&mut items, &notes);
     settle_fallbacks(&mut items);
+    let packages = Packages::of(step, &banners(&notes, &items), catalogue);
+    items.iter_mut().for_each(|item| item.settle_in(packages.of_item(item, catalogue), catalogue));
     let all = items.clone();
-    let folder =
-        notes.iter().find_map(|note| Some(catalogue.paths().in_checkout(&format!("{}/", note.fields.get("folder")?))));
 
     drop_nested(&mut items);
     let unlisted = unlisted(step, &all, &items, &notes);
@@ -67,7 +67,16 @@ pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
     let failures = items.extract_if(.., |item| item.role == EntryRole::Failure || is_counted(item)).collect();
     let counts = notes.iter().filter(|note| note.role == EntryRole::Count);
     let last_count = counts.filter_map(|count| count.blocks[0].span()).max();
-    Listing { failures, warnings: items, recovered, unlisted, last_count, folder }
+    Listing { failures, warnings: items, recovered, unlisted, last_count, packages }
+}
+
+/// The notes that tell of packages, less those that a failed test printed.
+fn banners<'n, 'a>(notes: &'n [Item<'a>], items: &[Item]) -> Vec<&'n Item<'a>> {
+    let tests: Vec<&Item> = items.iter().filter(|it| it.layout.kind == ProblemKind::Test && !it.layout.wraps).collect();
+    let is_printed = |number| {
+        tests.iter().any(|test| test.has_line(number) && test.blocks[0].span().is_some_and(|(_, last)| number < last))
+    };
+    notes.iter().filter(|note| note.role.tells_package() && !is_printed(note.line.number)).collect()
 }
 
 fn apply_footers(items: &mut [Item], notes: &[Item]) {
@@ -186,7 +195,9 @@ fn merged(items: Vec<Item>) -> Vec<Item> {
                     is_same_place && is_same_column
                 }
         };
-        let find = |fits: &dyn Fn(&Item) -> bool| alike.iter().copied().find(|&at| fits(&merged[at]));
+        let find = |fits: &dyn Fn(&Item) -> bool| {
+            alike.iter().copied().find(|&at| fits(&merged[at]) && merged[at].may_share_package(&item))
+        };
         let found = find(&|known| known.test == item.test && is_new_part(known))
             .or_else(|| find(&is_new_part))
             .or_else(|| find(&is_copy));
@@ -206,7 +217,16 @@ fn join_reruns(items: &mut Vec<Item>) {
     let mut first = HashMap::new();
     for item in std::mem::take(items) {
         let home = HOME_FIELDS.map(|field| item.fields.get(field).cloned());
-        let key = item.test.clone().map(|test| (test, item.message.clone(), item.location.clone(), home));
+        let key = item.test.clone().map(|test| {
+            (
+                test,
+                item.message.clone(),
+                item.location.clone(),
+                home,
+                item.source.cwd.path.clone(),
+                item.source.name.clone(),
+            )
+        });
         match key.map(|key| *first.entry(key).or_insert(items.len())).and_then(|at| items.get_mut(at)) {
             Some(known) => known.absorb(item),
             None => items.push(item),
@@ -273,6 +293,7 @@ fn drop_repeats(items: &mut Vec<Item>) {
 
 fn is_same_test(one: &Item, other: &Item) -> bool {
     one.test.as_ref().zip(other.test.as_ref()).is_some_and(|(one, other)| one.may_be(other))
+        && one.may_share_package(other)
 }
 
 /// A test with a failed subtest is reported as failed too. It may be given what its last subtest had to say.

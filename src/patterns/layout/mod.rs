@@ -6,6 +6,7 @@
 mod collector;
 mod item;
 mod listing;
+mod packages;
 mod spec;
 mod template;
 
@@ -18,6 +19,7 @@ use memchr::memmem;
 pub use collector::Collector;
 pub use item::Item;
 pub use listing::{Listing, may_have_recovered, read};
+pub use packages::Package;
 pub use spec::LayoutSpec;
 pub use template::quoted;
 

@@ -113,8 +113,17 @@ pub enum EntryRole {
     Recovered,
     /// The tool's own count of its failures.
     Count,
-    /// The folder that the tool's paths start from.
+    /// The folder that this tool's paths start from.
     Folder,
+    /// A runner starts a package's task.
+    Task,
+    /// A task has failed, and names its folder.
+    TaskEnd,
+    /// A tool goes into a folder, and will say when it leaves.
+    Enter,
+    Leave,
+    /// A shell's traced `cd`.
+    Cd,
     /// Lends its captures to the reports since the last one, as Go names a package after its tests.
     Footer,
 }
@@ -122,7 +131,11 @@ pub enum EntryRole {
 impl EntryRole {
     /// Whether it is about one test or diagnostic, and so ends the report of the one before.
     pub fn is_report(self) -> bool {
-        !matches!(self, Self::Count | Self::Folder | Self::Footer)
+        !matches!(self, Self::Count | Self::Footer) && !self.tells_package()
+    }
+
+    pub fn tells_package(self) -> bool {
+        matches!(self, Self::Folder | Self::Task | Self::TaskEnd | Self::Enter | Self::Leave | Self::Cd)
     }
 }
 

@@ -44,7 +44,7 @@ fn problem(id: usize, jobs: usize, text: &mut impl FnMut() -> String) -> Problem
             excerpt: (9..11).map(|line| ExcerptLine { line, text: text() }).filter(|_| jobs != 3).collect(),
             url: Some(format!("{OUR_SITE}job/{job}")),
             command: Some(text()),
-            location: Some(Location { path: text().into(), line: Some(1) }),
+            location: Some(Location { path: text().into(), line: Some(1), ..Location::default() }),
             ..Failure::default()
         },
         ..Finding::default()

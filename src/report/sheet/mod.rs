@@ -10,7 +10,7 @@ pub use self::detail::Detail;
 use super::facts::Depth;
 use super::outline::{self, FailedStep};
 use super::{escape, facts};
-use crate::model::{Basis, Location, Problem, RunInfo, counted};
+use crate::model::{Anchor, Basis, Location, Problem, RunInfo, counted};
 
 /// With no more pressing problems than this, their details are shown without a click.
 const MOST_OPEN: usize = 2;
@@ -48,7 +48,7 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn add(&mut self, group: Group, problems: impl IntoIterator<Item = &'a Problem>) {
-        for step in outline::steps(problems) {
+        for step in outline::steps_by_package(problems) {
             let number = self.parts.last().map_or(1, |last| last.number + last.step.rows.len());
             self.parts.push(Part { group, step, number });
         }
@@ -75,15 +75,25 @@ impl<'a> Sheet<'a> {
         let run = self.runs.iter().find(|run| Some(run.id) == problem.lead().failure.run_id)?;
         let (repo, _) = run.url.as_deref()?.split_once("/actions/runs/")?;
         let path = crate::model::Masked::from(&*place.path);
-        let is_rooted = path.contains('/') || problem.changed.as_deref() == Some(&path);
+        let is_rooted = match place.anchor {
+            Anchor::Root => true,
+            Anchor::Folder | Anchor::Workspace => path.contains('/'),
+            Anchor::Unknown => false,
+        };
         let is_inside = !place.path.is_absolute() && !path.split('/').any(|part| part == "..");
         let path = path.replace('%', "%25").replace('#', "%23").replace('?', "%3F");
         let line = place.line.map(|line| format!("#L{line}")).unwrap_or_default();
         (is_rooted && is_inside).then(|| format!("{repo}/blob/{}/{path}{line}", run.head_sha))
     }
 
+    /// Whether its problems come from more than one package.
+    fn has_packages(&self) -> bool {
+        let package = |part: &Part<'a>| outline::package(part.step.first());
+        self.parts.windows(2).any(|two| package(&two[0]) != package(&two[1]))
+    }
+
     /// A problem's place, written by `code` and linked to the source.
-    fn place(&self, problem: &Problem, code: fn(&str) -> String) -> Option<String> {
+    fn place(&self, problem: &Problem, code: impl Fn(&str) -> String) -> Option<String> {
         let place = facts::place(problem)?;
         Some(escape::link(&code(&place.to_string()), self.source_url(problem, &place).as_deref()))
     }

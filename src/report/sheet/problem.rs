@@ -44,6 +44,7 @@ pub(super) fn in_full(sheet: &Sheet, problem: &Problem, number: usize, depth: De
         ("Points at", changed),
         ("Test", lead.test.as_deref().filter(|_| lead.reproduce.is_none()).map(code)),
         ("Run it alone", lead.reproduce.as_deref().map(command)),
+        ("Fix it with", lead.fix_command.as_deref().map(command)),
         ("Other runs", said.once(history(problem))),
         ("Not certain", is_guess.then(|| "this is only the likeliest line, so check the log.".to_owned())),
         ("Why", (depth == Depth::Full).then_some(why)),

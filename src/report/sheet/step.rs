@@ -8,7 +8,7 @@ use super::{Detail, Part, Sheet, details, list};
 use crate::model::{Category, Failure, counted, listed};
 use crate::report::escape;
 use crate::report::facts;
-use crate::report::outline::FailedStep;
+use crate::report::outline::{self, FailedStep};
 
 const MAX_COMMAND_LINES: usize = 8;
 const MAX_JOBS: usize = 50;
@@ -48,11 +48,11 @@ pub(super) fn fold(sheet: &Sheet, part: &Part, detail: Detail, is_open: bool) ->
         blocks.extend(["**Each job's log:**".to_owned(), list(links, MAX_JOBS)]);
     }
     blocks.retain(|block| !block.is_empty());
-    details(&title(part), &blocks, is_open)
+    details(&title(sheet, part), &blocks, is_open)
 }
 
 /// `To fix, rows 1–3: test (3.12), step Test · 5 problems`.
-fn title(part: &Part) -> String {
+fn title(sheet: &Sheet, part: &Part) -> String {
     let Part { group, step, number } = part;
     let rows = match step.rows.len() {
         1 => format!("row {number}"),
@@ -61,7 +61,9 @@ fn title(part: &Part) -> String {
     let named = step.failure().step.as_deref().map(|name| format!(", step {}", html_code(name))).unwrap_or_default();
     let count = step.problems().count();
     let count = if count > 1 { format!(" · {count} problems") } else { String::new() };
-    format!("<b>{}, {rows}:</b> {}{named}{count}", group.label, facts::names(&step.first().names, html_code))
+    let package = outline::package(step.first()).filter(|_| sheet.has_packages());
+    let package = package.map(|folder| format!("{} in ", html_code(folder))).unwrap_or_default();
+    format!("<b>{}, {rows}:</b> {package}{}{named}{count}", group.label, facts::names(&step.first().names, html_code))
 }
 
 /// The workflow, and what sets the jobs apart.

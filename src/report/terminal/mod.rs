@@ -1,4 +1,4 @@
-//! The report for a terminal: a sentence, a table of causes, then the problems of each.
+//! The report for a terminal: a sentence, a table if there are several causes, then the problems of each.
 
 pub mod canvas;
 mod problem;
@@ -24,7 +24,8 @@ pub fn render(report: &Report, screen: Screen) -> String {
         canvas.prose((PLAIN, ""), DIM, &heading);
     }
     canvas.prose((PLAIN, ""), BOLD, &report.summary);
-    if !report.clusters.is_empty() {
+    let has_table = report.clusters.len() > 1;
+    if has_table {
         canvas.blank();
         table::draw(&mut canvas, report);
     }
@@ -37,7 +38,7 @@ pub fn render(report: &Report, screen: Screen) -> String {
         let problems: Vec<_> = own.map(|&index| &report.problems[index]).collect();
         is_shortened |= cluster.jobs.len() > 1 || problems.len() > room.in_detail.max(1);
         canvas.blank();
-        section::draw(&mut canvas, cluster, &problems, number, room);
+        section::draw(&mut canvas, cluster, &problems, number, room, has_table);
     }
     let gaps = report.gaps.iter().map(|gap| format!("{}: {}", gap.source, gap.message));
     let warnings = facts::warnings(report).into_iter().map(|(message, place)| match place {
@@ -65,7 +66,7 @@ pub fn render_cluster(report: &Report, index: usize, screen: Screen) -> String {
     let mut canvas = Canvas::new(screen);
     if let Some(cluster) = report.clusters.get(index) {
         let problems: Vec<_> = cluster.problems.iter().map(|&index| &report.problems[index]).collect();
-        section::draw(&mut canvas, cluster, &problems, index + 1, Room::ALL);
+        section::draw(&mut canvas, cluster, &problems, index + 1, Room::ALL, false);
     }
     canvas.finish()
 }

@@ -57,9 +57,13 @@ pub fn evidence(canvas: &mut Canvas, problem: &Problem, room: Room) {
 pub fn next_steps(canvas: &mut Canvas, problem: &Problem, room: Room) {
     let lead = problem.lead();
     fact(canvas, "Next", Some(problem.ruling.advice.clone()), room);
+    let has_many_lines = lead.failure.command.as_ref().is_some_and(|script| script.contains('\n'));
+    lead.fix_command
+        .iter()
+        .for_each(|command| canvas.hang((DIM, &margin("Fix")), PLAIN, command, canvas.screen.width, usize::MAX));
     match &lead.reproduce {
         Some(command) => canvas.hang((DIM, &margin("Run")), PLAIN, command, canvas.screen.width, usize::MAX),
-        None if facts::is_named_by_command(&lead.failure) && !room.is_full() => {}
+        None if (facts::is_named_by_command(&lead.failure) || has_many_lines) && !room.is_full() => {}
         None => fact(canvas, "Ran", lead.failure.command.as_ref().map(|script| script.replace('\n', "; ")), room),
     }
     if let Some(history) = History::of(problem).filter(|_| problem.is_inherited() || !room.is_tight()) {
@@ -88,7 +92,7 @@ pub fn list(canvas: &mut Canvas, rows: &[&Row], notes: impl Fn(&Problem) -> Stri
     let width = canvas.screen.width;
     let place = |row: &&Row| {
         let place = facts::place(row.first).map(|place| place.to_string()).unwrap_or_default();
-        clip(&path_end(&place, width / 3), width / 3)
+        clip(&facts::path_end(&place, width / 3), width / 3)
     };
     let places: Vec<_> = rows.iter().map(place).collect();
     let column = places.iter().map(|place| place.width() + 2).max().filter(|&column| column > 2).unwrap_or(0);
@@ -119,11 +123,4 @@ pub fn fault(canvas: &mut Canvas, fault: &Failure, action: Action, room: Room) {
         let line = canvas.paint(style, &clip(line, width.saturating_sub(margin("").len())));
         canvas.line(&(margin("") + &line));
     }
-}
-
-/// Drops leading folders until the path fits.
-pub fn path_end(path: &str, room: usize) -> String {
-    let shorter = path.match_indices(['/', '\\']).map(|(at, _)| format!("…{}", &path[at..]));
-    let mut forms: Vec<String> = [path.to_owned()].into_iter().chain(shorter).collect();
-    forms.swap_remove(forms.iter().position(|form| form.chars().count() <= room).unwrap_or(forms.len() - 1))
 }

@@ -13,16 +13,27 @@ const HEADING_LINES: usize = 3;
 const MAX_FAULTS: usize = 5;
 const MAX_STEPS: usize = 3;
 
-/// `problems` are those to show under the cluster, first the one to start with.
-pub fn draw(canvas: &mut Canvas, cluster: &Cluster, problems: &[&Problem], number: usize, room: Room) {
+/// `problems` are those to show under the cluster, first the one to start with. With `is_in_table`, that one's title
+/// has been shown.
+pub fn draw(
+    canvas: &mut Canvas,
+    cluster: &Cluster,
+    problems: &[&Problem],
+    number: usize,
+    room: Room,
+    is_in_table: bool,
+) {
     let is_shown = |problem: &&Problem| room.is_full() || problem.lead().basis != Basis::Aftermath;
     let problems: Vec<&Problem> = problems.iter().copied().filter(is_shown).collect();
     let Some(lead) = cluster.failures().next().filter(|_| !problems.is_empty()) else { return };
-    let mut section = Section { canvas, cluster, lead, problems: &problems, room };
+    let mut section = Section { canvas, cluster, lead, problems: &problems, room, is_in_table };
     section.heading(number);
     if cluster.is_workflow_fault() {
         section.faults();
     } else if problems[0].lead().basis.is_knock_on() && !room.is_full() {
+        if !is_in_table {
+            section.canvas.prose((PLAIN, INDENT), BOLD, &facts::title(problems[0]));
+        }
         section.canvas.prose((PLAIN, INDENT), PLAIN, &problems[0].ruling.advice);
     } else {
         section.problems();
@@ -39,6 +50,7 @@ struct Section<'a> {
     lead: &'a Failure,
     problems: &'a [&'a Problem],
     room: Room,
+    is_in_table: bool,
 }
 
 impl Section<'_> {
@@ -79,7 +91,7 @@ impl Section<'_> {
             if index > 0 {
                 self.canvas.blank();
             }
-            if self.problems.len() > 1 || room.is_full() {
+            if self.problems.len() > 1 || !self.is_in_table {
                 let title = facts::title(problem) + &notes(problem, self.cluster);
                 self.canvas.prose((PLAIN, INDENT), BOLD, &title);
             }
@@ -121,7 +133,7 @@ impl Section<'_> {
             self.canvas.link(&margin(if lead.is_check { "Check" } else { "Log" }), &url);
         } else if let Some(source) = facts::source(lead.file.as_deref(), lead.line).filter(|_| !self.room.is_full()) {
             let room = self.canvas.screen.width.saturating_sub(margin("File").len());
-            self.canvas.clipped((DIM, &margin("File")), &problem::path_end(&source, room));
+            self.canvas.clipped((DIM, &margin("File")), &facts::path_end(&source, room));
         }
     }
 

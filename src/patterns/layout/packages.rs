@@ -1,0 +1,226 @@
+//! Works out which package each line of a step came from, by what runners and build tools say as they move about.
+
+use std::collections::HashMap;
+
+use super::item::Item;
+use super::spec::EntryRole;
+use crate::log::{Line, Mark, Step};
+use crate::model::{Anchor, Folder, Location, RepoPath};
+use crate::patterns::Catalogue;
+
+/// Where some output came from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Package {
+    /// Where its tool ran.
+    pub cwd: Folder,
+    /// The folder that the tool takes for its project's, if that is another.
+    project: Option<RepoPath>,
+    /// A runner's name for it, where none gives its folder.
+    pub name: Option<String>,
+}
+
+/// The output from one line on, up to the next span of the same stream.
+#[derive(Default)]
+struct Span {
+    from: u64,
+    /// The task that it is the output of, which may give its folder only later.
+    task: Option<String>,
+    name: Option<String>,
+    /// The task's own folder.
+    folder: Option<Folder>,
+    /// That of the shell or the build tool around it.
+    outer: Folder,
+}
+
+/// The lines with one task's prefix, or those with none.
+#[derive(Default)]
+struct Stream {
+    spans: Vec<Span>,
+    /// The folders that were entered and not yet left, each with its depth of recursion.
+    entered: Vec<(Folder, Option<String>)>,
+    shell: Folder,
+}
+
+#[derive(Default)]
+pub struct Packages {
+    streams: HashMap<Option<String>, Stream>,
+    /// The folders that tools named for themselves: the line, its task, the tool's layout and the folder.
+    projects: Vec<(u64, Option<String>, String, Folder)>,
+}
+
+impl Packages {
+    /// `banners` are the lines that tell of packages, in order.
+    pub(super) fn of(step: &Step, banners: &[&Item], catalogue: &Catalogue) -> Self {
+        let script = Script::of(step);
+        let is_traced = banners.iter().any(|it| it.role == EntryRole::Cd);
+        let input = step.script.iter().find_map(|line| line.text.trim().strip_prefix("working-directory: "));
+        let shell = input.or(script.only_cd().filter(|_| !is_traced)).and_then(|it| catalogue.paths().folder(it));
+        let shell = shell.filter(|it| !it.path.starts_with("..")).unwrap_or_default();
+        let has_lost_banners = step.unkept.iter().any(|it| {
+            catalogue
+                .layout(&it.layout)
+                .and_then(|layout| layout.entries.get(it.entry))
+                .is_some_and(|it| it.role.tells_package())
+        });
+        let outer = if has_lost_banners { unknown() } else { shell.clone() };
+        let unprefixed = Stream { spans: vec![Span { outer, ..Span::default() }], entered: Vec::new(), shell };
+        let mut all = Self { streams: HashMap::from([(None, unprefixed)]), projects: Vec::new() };
+        banners.iter().for_each(|banner| all.read(banner, &script, catalogue));
+        // A task that fails says so. After one that passed, the step went on to other commands.
+        let last = all.streams.get_mut(&None).and_then(|it| it.spans.last_mut()).filter(|_| step.has(Mark::Trailer));
+        last.into_iter().for_each(|last| last.folder = None);
+        all
+    }
+
+    fn read(&mut self, banner: &Item, script: &Script, catalogue: &Catalogue) {
+        let (from, prefixed) = (banner.line.number, named(banner.line, "task", catalogue));
+        // Turborepo joins a package and its script by `:` in one place and by `#` in another.
+        let task = banner.fields.get("task").map(|task| task.replacen('#', ":", 1));
+        let stated = banner.fields.get("folder");
+        let folder = stated.and_then(|text| catalogue.paths().folder(text));
+        let around = self.streams[&None].current();
+        if banner.role == EntryRole::Folder {
+            return self.projects.extend(folder.map(|folder| (from, prefixed, banner.layout.id.clone(), folder)));
+        }
+        if let (EntryRole::TaskEnd, Some(task)) = (banner.role, task.clone().or(prefixed.clone())) {
+            return folder.into_iter().for_each(|folder| self.place_task(&task, &folder.within(&around)));
+        }
+        let stream = self.stream(prefixed);
+        let folder_here = folder.clone().map(|it| it.within(&stream.current()));
+        let mut span = Span { from, ..Span::default() };
+        match banner.role {
+            EntryRole::Task => {
+                // A package manager's banner comes just after that of the runner which started it.
+                let last = stream.spans.last().filter(|last| last.from + BANNER_LINES >= from);
+                span.task = task.or_else(|| last?.task.clone());
+                span.name = banner.fields.get("package").cloned().or_else(|| last?.name.clone());
+                span.folder = folder_here;
+            }
+            EntryRole::TaskEnd => {
+                stream
+                    .spans
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|last| last.folder = last.folder.take().or(folder_here.clone()));
+            }
+            EntryRole::Enter => {
+                stream.entered.push((folder_here.unwrap_or_else(unknown), banner.fields.get("level").cloned()))
+            }
+            EntryRole::Leave => {
+                let left = stream.entered.iter().rposition(|(it, _)| folder.as_ref().is_none_or(|left| it == left));
+                left.into_iter().for_each(|left| _ = stream.entered.remove(left));
+            }
+            _ => stream.shell = script.after_cd(&stream.shell, folder),
+        }
+        span.outer = stream.current();
+        stream.spans.push(span);
+    }
+
+    fn stream(&mut self, task: Option<String>) -> &mut Stream {
+        let shell = self.streams[&None].current();
+        let first = Span { outer: shell.clone(), ..Span::default() };
+        self.streams.entry(task).or_insert_with(|| Stream { spans: vec![first], entered: Vec::new(), shell })
+    }
+
+    /// Gives a task its folder, whether its lines have a prefix or follow a banner.
+    fn place_task(&mut self, task: &str, folder: &Folder) {
+        let place = |span: &mut Span| _ = span.folder.get_or_insert_with(|| folder.clone());
+        self.stream(Some(task.to_owned())).spans.iter_mut().for_each(place);
+        let unprefixed = self.stream(None);
+        unprefixed.spans.iter_mut().filter(|span| span.task.as_deref() == Some(task)).for_each(place);
+        if let Some(last) = unprefixed.spans.last().filter(|last| last.task.as_deref() == Some(task)) {
+            let after = Span { from: u64::MAX, outer: last.outer.clone(), ..Span::default() };
+            unprefixed.spans.push(after);
+        }
+    }
+
+    /// The package that printed a line.
+    pub fn of_line(&self, line: &Line, catalogue: &Catalogue) -> Package {
+        let stream = self.streams.get(&named(line, "task", catalogue)).or(self.streams.get(&None));
+        let Some(span) = stream.and_then(|it| it.spans.iter().rfind(|span| span.from <= line.number)) else {
+            return Package::default();
+        };
+        let name = named(line, "package", catalogue).or(span.name.clone()).filter(|_| span.folder.is_none());
+        Package { cwd: span.folder.clone().unwrap_or(span.outer.clone()), project: None, name }
+    }
+
+    /// The same for a report, whose tool may have named its project's folder.
+    pub(super) fn of_item(&self, item: &Item, catalogue: &Catalogue) -> Package {
+        let start = &item.blocks[0].lines[item.blocks[0].start];
+        let (package, task) = (self.of_line(start, catalogue), named(start, "task", catalogue));
+        let is_own = |(line, of, layout, _): &&_| *line < start.number && *of == task && *layout == item.layout.id;
+        let Some((.., project)) = self.projects.iter().rfind(is_own).filter(|it| !package.cwd.path.is_in(&it.3.path))
+        else {
+            return package;
+        };
+        // pytest gives its paths from the folder that it was started in, which may lie above the project's.
+        let file = item.test.as_ref().and_then(|test| test.file()).or_else(|| Some(item.location.clone()?.path));
+        let (above, _) = project.path.above(file.as_deref().unwrap_or_default());
+        let cwd = Folder { path: above.to_owned().into(), anchor: project.anchor };
+        Package { cwd, project: Some(project.path.clone()), name: None }
+    }
+}
+
+/// How many lines apart two banners of one task may be.
+const BANNER_LINES: u64 = 3;
+
+fn named(line: &Line, capture: &str, catalogue: &Catalogue) -> Option<String> {
+    catalogue.prefixes().named(line.text.as_bytes(), capture).map(|name| String::from_utf8_lossy(name).into_owned())
+}
+
+fn unknown() -> Folder {
+    Folder { anchor: Anchor::Unknown, ..Folder::default() }
+}
+
+impl Stream {
+    fn current(&self) -> Folder {
+        match &self.entered[..] {
+            // Two makes run side by side, and either may have printed the line.
+            [.., (_, Some(one)), (_, Some(other))] if one == other => unknown(),
+            [.., (last, _)] => last.clone(),
+            [] => self.shell.clone(),
+        }
+    }
+}
+
+/// The commands of a step's script.
+struct Script<'a>(Vec<&'a str>);
+
+impl<'a> Script<'a> {
+    fn of(step: &'a Step) -> Self {
+        Self(step.commands().into_iter().flat_map(|line| line.split(['&', ';'])).map(str::trim).collect())
+    }
+
+    fn only_cd(&self) -> Option<&'a str> {
+        let mut folders = self.0.iter().filter_map(|command| command.strip_prefix("cd "));
+        Some(folders.next().filter(|_| folders.next().is_none())?.trim().trim_matches(['"', '\'']))
+    }
+
+    /// A trace does not show where a subshell ends, so a `cd` may start from the step's folder again.
+    fn after_cd(&self, before: &Folder, entered: Option<Folder>) -> Folder {
+        let Some(entered) = entered else { return Folder::default() };
+        let has_subshell = self.0.iter().any(|command| command.starts_with('('));
+        let is_sibling = before.path.split('/').next() == entered.path.split('/').next();
+        if !entered.path.starts_with("..") && (has_subshell || is_sibling) { entered } else { entered.within(before) }
+    }
+}
+
+impl Package {
+    /// A place that its tool gave, from the repository's root where that can be told.
+    pub fn place(&self, location: Location, catalogue: &Catalogue) -> Location {
+        let is_lost = self.name.is_some()
+            && location.anchor != Anchor::Root
+            && catalogue.paths().package_of(&location.path).is_none();
+        if is_lost { Location { anchor: Anchor::Unknown, ..location } } else { location.within(&self.cwd) }
+    }
+
+    /// The package's folder, for a problem at this place. A test belongs where it ran, wherever its error was thrown.
+    pub fn folder(&self, location: Option<&Location>, is_test: bool, catalogue: &Catalogue) -> Option<RepoPath> {
+        let paths = catalogue.paths();
+        let named = paths.above_build(self.project.as_ref().unwrap_or(&self.cwd.path));
+        let file = location.filter(|it| it.anchor != Anchor::Unknown).map(|it| &it.path);
+        let usual = file.and_then(|file| paths.package_of(file));
+        let is_named = !named.is_empty() && (is_test || file.is_none_or(|file| file.is_in(named)));
+        if is_named { usual.filter(|it| it.is_in(named)).or(Some(named.to_owned().into())) } else { usual }
+    }
+}
