@@ -69,7 +69,12 @@ fn main() -> Result<()> {
 fn as_json(folder: &str) -> Result<String> {
     let mut all = Table::new();
     for path in files_in(folder)? {
-        all.extend(fs::read_to_string(path)?.parse::<Table>()?);
+        for (key, value) in with_guards(&path)?.parse::<Table>()? {
+            match (all.get_mut(&key), value) {
+                (Some(Value::Array(known)), Value::Array(more)) => known.extend(more),
+                (_, value) => drop(all.insert(key, value)),
+            }
+        }
     }
     Ok(serde_json::to_string(&all)?)
 }

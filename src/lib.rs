@@ -22,6 +22,7 @@ mod model;
 mod patterns;
 mod redact;
 mod report;
+mod script;
 mod title;
 mod triage;
 mod workflow;

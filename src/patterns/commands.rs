@@ -1,10 +1,12 @@
 //! What `patterns/commands` says of the commands that reproduce or fix a problem. It is read only once one is needed.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
+use super::LayoutSpec;
 use super::regex::Lazy;
 
 pub static COMMANDS: LazyLock<Commands> = LazyLock::new(|| {
@@ -14,8 +16,59 @@ pub static COMMANDS: LazyLock<Commands> = LazyLock::new(|| {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Commands {
+    #[serde(rename = "runner")]
+    pub runners: Vec<Runner>,
+    #[serde(rename = "launcher")]
+    pub launchers: Vec<Launcher>,
     #[serde(rename = "variable")]
     pub variables: Vec<VariableRule>,
+    /// A call that runs tools in other folders than its own, or in a container.
+    pub runs_elsewhere: Lazy,
+}
+
+/// A test runner, a formatter or a linter. docs/reproduce.md explains each key.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Runner {
+    pub reads: Globs,
+    pub programs: Globs,
+    pub verbs: Globs,
+    pub idle: Globs,
+    pub usually: Option<String>,
+    pub launcher: Option<String>,
+    pub becomes: Option<String>,
+    pub needs_call: bool,
+    pub flags: BTreeMap<String, Globs>,
+    pub drops: Globs,
+    pub levels: Option<[String; 2]>,
+    pub reproduce: Vec<Template>,
+    pub fix: Vec<Template>,
+}
+
+/// The arguments of a command.
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Template {
+    Always(String),
+    Guarded {
+        run: String,
+        /// Regexes that captures or groups of flags must all match, or that none may.
+        #[serde(default)]
+        when: BTreeMap<String, Lazy>,
+        #[serde(default)]
+        unless: BTreeMap<String, Lazy>,
+    },
+}
+
+/// A program that starts another. launchers.toml explains each key.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Launcher {
+    pub words: String,
+    pub becomes: Option<String>,
+    pub keeps: Globs,
+    pub enters: Globs,
+    pub drops: Globs,
 }
 
 #[derive(Deserialize)]
@@ -30,7 +83,14 @@ pub struct VariableRule {
 
 /// Words, in which `*` stands for any text.
 #[derive(Default, Deserialize)]
+#[serde(from = "String")]
 pub struct Globs(pub Vec<String>);
+
+impl From<String> for Globs {
+    fn from(words: String) -> Self {
+        Self(words.split_whitespace().map(str::to_owned).collect())
+    }
+}
 
 impl Globs {
     pub fn has(&self, word: &str) -> bool {
@@ -40,4 +100,58 @@ impl Globs {
 
 pub fn fits(glob: &str, word: &str) -> bool {
     if glob.contains('*') { WildMatch::new(glob).matches(word) } else { glob == word }
+}
+
+impl Runner {
+    /// One for each program in a layout's own templates. `None` if it has none.
+    pub fn of_layout(layout: &LayoutSpec) -> Option<Vec<Self>> {
+        let mut runners = Vec::<Self>::new();
+        let all = layout.reproduce.iter().map(|it| (it, false)).chain(layout.fix_command.iter().map(|it| (it, true)));
+        for (template, is_fix) in all {
+            let (program, arguments) = template.trim().split_once(' ').unwrap_or((template, ""));
+            if runners.last().is_none_or(|last| last.usually.as_deref() != Some(program)) {
+                let programs = Globs::from(program.to_owned());
+                runners.push(Self { programs, usually: Some(program.to_owned()), ..Self::default() });
+            }
+            let runner = runners.last_mut()?;
+            if is_fix { &mut runner.fix } else { &mut runner.reproduce }.push(Template::Always(arguments.to_owned()));
+        }
+        Some(runners).filter(|runners| !runners.is_empty())
+    }
+}
+
+impl Template {
+    pub fn run(&self) -> &str {
+        let (Self::Always(run) | Self::Guarded { run, .. }) = self;
+        run
+    }
+
+    pub fn applies(&self, value_of: impl Fn(&str) -> String) -> bool {
+        let Self::Guarded { when, unless, .. } = self else { return true };
+        let holds = |(name, regex): (&String, &Lazy)| regex.is_match(value_of(name));
+        when.iter().all(holds) && !unless.iter().any(holds)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::patterns::Catalogue;
+
+    #[test]
+    fn every_runner_names_known_reports_and_its_own_groups_and_every_regex_compiles() {
+        let mut regexes = vec![&COMMANDS.runs_elsewhere];
+        regexes.extend(COMMANDS.variables.iter().flat_map(|rule| rule.value.iter().chain(&rule.needed)));
+        for runner in &COMMANDS.runners {
+            runner.reads.0.iter().for_each(|id| assert_eq!(Catalogue::correction(id), None, "{id}"));
+            for template in runner.reproduce.iter().chain(&runner.fix) {
+                let groups = template.run().split(' ').filter_map(|it| it.strip_prefix('[')?.strip_suffix(']'));
+                groups.for_each(|group| assert!(group == "rest" || runner.flags.contains_key(group), "{group}"));
+                if let Template::Guarded { when, unless, .. } = template {
+                    regexes.extend(when.values().chain(unless.values()));
+                }
+            }
+        }
+        regexes.iter().for_each(|regex| assert_eq!(regex.check().err(), None, "{}", regex.source));
+    }
 }

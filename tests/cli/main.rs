@@ -7,6 +7,7 @@ mod bad_input;
 mod brief;
 mod causes;
 mod clusters;
+mod commands;
 mod comment;
 mod counting;
 mod faults;

@@ -24,6 +24,7 @@ pub fn passage(step: &RankedStep, passage: &Passage, is_first: bool) -> Finding 
             place::in_package(step, step.lines()[lines.cause].line, line::finding(step, lines, is_first))
         }
     };
+    let finding = reproduce::with_commands(step, passage, finding);
     Finding { passage: passage.numbers(step), ..finding }
 }
 

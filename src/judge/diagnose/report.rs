@@ -1,6 +1,6 @@
 //! Diagnoses a failed test or a diagnostic from all the lines of its report.
 
-use super::{category, doubt, excerpt, host, outside_fault, place, reproduce, statement, tool_of};
+use super::{category, doubt, excerpt, host, outside_fault, place, statement, tool_of};
 use crate::judge::collect::repeats;
 use crate::judge::identity::likeness;
 use crate::judge::rank::{Candidate, Signal, chain, failed_tests};
@@ -52,8 +52,6 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
         reason: format!("The report of {} lists it.", tool_of(&item.layout.id)),
         linter: (item.layout.category() == Category::Lint).then(|| tool_of(&item.layout.id)),
         signature: item.message.clone(),
-        reproduce: item.command(&item.layout.reproduce).and_then(|command| reproduce::in_step(step, &command)),
-        fix_command: item.command(&item.layout.fix_command).and_then(|command| reproduce::in_step(step, &command)),
         test: item.test.clone(),
         package: item.package().map(str::to_owned),
         failure: Failure {

@@ -164,15 +164,16 @@ impl<'a> Item<'a> {
     }
 
     pub fn package(&self) -> Option<&str> {
-        self.fields.get("package").map(String::as_str)
+        self.field("package")
     }
 
-    /// The first of the templates that it can fill, to be run in the tool's own folder.
-    pub fn command(&self, templates: &[String]) -> Option<String> {
-        let mut fields = self.fields.clone();
-        fields.extend(self.test.clone().map(|name| ("name".to_owned(), name.to_string())));
-        fields.retain(|_, value| !value.is_empty());
-        templates.iter().find_map(|template| template::command(template, &fields))
+    pub fn field(&self, name: &str) -> Option<&str> {
+        self.fields.get(name).map(String::as_str)
+    }
+
+    /// Its captures, and its test as `name`.
+    pub fn fields(&self) -> Fields {
+        self.fields.clone().into_iter().chain(self.test.iter().map(|it| ("name".to_owned(), it.to_string()))).collect()
     }
 
     /// Whether a line of the log is part of its report.

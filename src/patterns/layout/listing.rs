@@ -20,6 +20,8 @@ pub struct Listing<'a> {
     pub warnings: Vec<Item<'a>>,
     /// Tests that failed, and passed when they were run again.
     pub recovered: Vec<Item<'a>>,
+    /// The commands that wrappers showed as they ran them.
+    pub echoes: Vec<Item<'a>>,
     /// How many more failures the tools counted than are listed.
     pub unlisted: u64,
     /// The first and last line of the last count that a tool gave. Any after the first may be what its tests printed.
@@ -30,7 +32,7 @@ pub struct Listing<'a> {
 pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
     let mut items: Vec<Item> = step.blocks.iter().filter_map(|block| Item::read(block, catalogue)).collect();
     let notes: Vec<Item> = items.extract_if(.., |item| !item.role.is_report()).collect();
-    apply_footers(&mut items, &notes);
+    lend_captures(&mut items, &notes);
     settle_fallbacks(&mut items);
     let packages = Packages::of(step, &banners(&notes, &items), catalogue);
     items.iter_mut().for_each(|item| item.settle_in(packages.of_item(item, catalogue), catalogue));
@@ -67,7 +69,8 @@ pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
     let failures = items.extract_if(.., |item| item.role == EntryRole::Failure || is_counted(item)).collect();
     let counts = notes.iter().filter(|note| note.role == EntryRole::Count);
     let last_count = counts.filter_map(|count| count.blocks[0].span()).max();
-    Listing { failures, warnings: items, recovered, unlisted, last_count, packages }
+    let echoes = notes.into_iter().filter(|note| note.role == EntryRole::Echo).collect();
+    Listing { failures, warnings: items, recovered, echoes, unlisted, last_count, packages }
 }
 
 /// The notes that tell of packages, less those that a failed test printed.
@@ -79,11 +82,13 @@ fn banners<'n, 'a>(notes: &'n [Item<'a>], items: &[Item]) -> Vec<&'n Item<'a>> {
     notes.iter().filter(|note| note.role.tells_package() && !is_printed(note.line.number)).collect()
 }
 
-fn apply_footers(items: &mut [Item], notes: &[Item]) {
-    let footers: Vec<&Item> = notes.iter().filter(|note| note.role == EntryRole::Footer).collect();
+fn lend_captures(items: &mut [Item], notes: &[Item]) {
+    let with_role = |role| notes.iter().filter(|note| note.role == role).collect::<Vec<_>>();
+    let (headers, footers) = (with_role(EntryRole::Header), with_role(EntryRole::Footer));
     for item in items {
-        let later = footers.iter().filter(|it| it.layout.id == item.layout.id && it.line.number > item.line.number);
-        for (name, value) in later.min_by_key(|it| it.line.number).into_iter().flat_map(|it| &it.fields) {
+        let header = headers.iter().rfind(|it| it.layout.id == item.layout.id && it.line.number < item.line.number);
+        let footer = footers.iter().find(|it| it.layout.id == item.layout.id && it.line.number > item.line.number);
+        for (name, value) in footer.into_iter().chain(header).flat_map(|it| &it.fields) {
             item.fields.entry(name.clone()).or_insert_with(|| value.clone());
         }
     }

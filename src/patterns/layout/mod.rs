@@ -21,7 +21,7 @@ pub use item::Item;
 pub use listing::{Listing, may_have_recovered, read};
 pub use packages::Package;
 pub use spec::LayoutSpec;
-pub use template::quoted;
+pub use template::{Fields, escaped, quoted, word};
 
 use super::Prefixes;
 use super::literals;

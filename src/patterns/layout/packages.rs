@@ -7,6 +7,7 @@ use super::spec::EntryRole;
 use crate::log::{Line, Mark, Step};
 use crate::model::{Anchor, Folder, Location, RepoPath};
 use crate::patterns::Catalogue;
+use crate::script;
 
 /// Where some output came from.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,10 +52,11 @@ pub struct Packages {
 impl Packages {
     /// `banners` are the lines that tell of packages, in order.
     pub(super) fn of(step: &Step, banners: &[&Item], catalogue: &Catalogue) -> Self {
-        let script = Script::of(step);
+        let calls = script::of_step(step, catalogue.paths());
+        let has_subshell = step.commands().iter().flat_map(|it| it.split(['&', ';'])).any(|it| it.trim().starts_with('('));
         let is_traced = banners.iter().any(|it| it.role == EntryRole::Cd);
         let input = step.script.iter().find_map(|line| line.text.trim().strip_prefix("working-directory: "));
-        let shell = input.or(script.only_cd().filter(|_| !is_traced)).and_then(|it| catalogue.paths().folder(it));
+        let shell = input.or(script::only_folder(&calls).filter(|it| !it.is_empty() && !is_traced)).and_then(|it| catalogue.paths().folder(it));
         let shell = shell.filter(|it| !it.path.starts_with("..")).unwrap_or_default();
         let has_lost_banners = step.unkept.iter().any(|it| {
             catalogue
@@ -65,14 +67,14 @@ impl Packages {
         let outer = if has_lost_banners { unknown() } else { shell.clone() };
         let unprefixed = Stream { spans: vec![Span { outer, ..Span::default() }], entered: Vec::new(), shell };
         let mut all = Self { streams: HashMap::from([(None, unprefixed)]), projects: Vec::new() };
-        banners.iter().for_each(|banner| all.read(banner, &script, catalogue));
+        banners.iter().for_each(|banner| all.read(banner, has_subshell, catalogue));
         // A task that fails says so. After one that passed, the step went on to other commands.
         let last = all.streams.get_mut(&None).and_then(|it| it.spans.last_mut()).filter(|_| step.has(Mark::Trailer));
         last.into_iter().for_each(|last| last.folder = None);
         all
     }
 
-    fn read(&mut self, banner: &Item, script: &Script, catalogue: &Catalogue) {
+    fn read(&mut self, banner: &Item, has_subshell: bool, catalogue: &Catalogue) {
         let (from, prefixed) = (banner.line.number, named(banner.line, "task", catalogue));
         // Turborepo joins a package and its script by `:` in one place and by `#` in another.
         let task = banner.fields.get("task").map(|task| task.replacen('#', ":", 1));
@@ -110,7 +112,7 @@ impl Packages {
                 let left = stream.entered.iter().rposition(|(it, _)| folder.as_ref().is_none_or(|left| it == left));
                 left.into_iter().for_each(|left| _ = stream.entered.remove(left));
             }
-            _ => stream.shell = script.after_cd(&stream.shell, folder),
+            _ => stream.shell = after_cd(&stream.shell, folder, has_subshell),
         }
         span.outer = stream.current();
         stream.spans.push(span);
@@ -183,26 +185,11 @@ impl Stream {
     }
 }
 
-/// The commands of a step's script.
-struct Script<'a>(Vec<&'a str>);
-
-impl<'a> Script<'a> {
-    fn of(step: &'a Step) -> Self {
-        Self(step.commands().into_iter().flat_map(|line| line.split(['&', ';'])).map(str::trim).collect())
-    }
-
-    fn only_cd(&self) -> Option<&'a str> {
-        let mut folders = self.0.iter().filter_map(|command| command.strip_prefix("cd "));
-        Some(folders.next().filter(|_| folders.next().is_none())?.trim().trim_matches(['"', '\'']))
-    }
-
-    /// A trace does not show where a subshell ends, so a `cd` may start from the step's folder again.
-    fn after_cd(&self, before: &Folder, entered: Option<Folder>) -> Folder {
-        let Some(entered) = entered else { return Folder::default() };
-        let has_subshell = self.0.iter().any(|command| command.starts_with('('));
-        let is_sibling = before.path.split('/').next() == entered.path.split('/').next();
-        if !entered.path.starts_with("..") && (has_subshell || is_sibling) { entered } else { entered.within(before) }
-    }
+/// A trace does not show where a subshell ends, so a `cd` may start from the step's folder again.
+fn after_cd(before: &Folder, entered: Option<Folder>, has_subshell: bool) -> Folder {
+    let Some(entered) = entered else { return Folder::default() };
+    let is_sibling = before.path.split('/').next() == entered.path.split('/').next();
+    if !entered.path.starts_with("..") && (has_subshell || is_sibling) { entered } else { entered.within(before) }
 }
 
 impl Package {

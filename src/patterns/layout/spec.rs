@@ -126,12 +126,16 @@ pub enum EntryRole {
     Cd,
     /// Lends its captures to the reports since the last one, as Go names a package after its tests.
     Footer,
+    /// Lends its captures to the reports up to the next one.
+    Header,
+    /// A command that a wrapper is about to run, as `call`.
+    Echo,
 }
 
 impl EntryRole {
     /// Whether it is about one test or diagnostic, and so ends the report of the one before.
     pub fn is_report(self) -> bool {
-        !matches!(self, Self::Count | Self::Footer) && !self.tells_package()
+        !matches!(self, Self::Count | Self::Footer | Self::Header | Self::Echo) && !self.tells_package()
     }
 
     pub fn tells_package(self) -> bool {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 pub type Fields = BTreeMap<String, String>;
 
-/// `None` if a `{name}` has no value. `{name:regex}` escapes the value for a regex, and `{name:first}` gives what
-/// stands before its first `/`.
+/// `None` if a `{name}` has no value. `{name:regex}` escapes the value for a regex, `{name:path}` does so but for its dots,
+/// and `{name:first}` gives what stands before its first `/`.
 pub fn fill(template: &str, fields: &Fields) -> Option<String> {
     let (mut filled, mut rest) = (String::new(), template);
     while let Some((before, after)) = rest.split_once('{') {
@@ -14,7 +14,8 @@ pub fn fill(template: &str, fields: &Fields) -> Option<String> {
         let value = fields.get(name)?;
         filled += before;
         match form {
-            "regex" => filled.extend(value.chars().flat_map(escaped)),
+            "regex" => filled += &escaped(value),
+            "path" => filled += &value.split('.').map(escaped).collect::<Vec<_>>().join("."),
             "first" => filled += value.split('/').next()?,
             _ => filled += value,
         }
@@ -24,18 +25,16 @@ pub fn fill(template: &str, fields: &Fields) -> Option<String> {
 }
 
 /// Only the characters that every dialect of regex lets one escape.
-fn escaped(character: char) -> impl Iterator<Item = char> {
-    r"\^$.*+?()[]{}|".contains(character).then_some('\\').into_iter().chain([character])
+pub fn escaped(text: &str) -> String {
+    let with_mark = |character| r"\^$.*+?()[]{}|".contains(character).then_some('\\').into_iter().chain([character]);
+    text.chars().flat_map(with_mark).collect()
 }
 
-/// A shell command. Each word of the template stays one word, whatever is filled into it.
-pub fn command(template: &str, fields: &Fields) -> Option<String> {
-    let word = |word: &str| {
-        let filled = fill(word, fields)?;
-        let became_option = word.starts_with('{') && filled.starts_with(['-', '@']);
-        (!became_option).then(|| quoted(&filled))
-    };
-    Some(template.split_whitespace().map(word).collect::<Option<Vec<_>>>()?.join(" "))
+/// One word of a command's template, which stays one word of the shell whatever is filled into it.
+pub fn word(template: &str, fields: &Fields) -> Option<String> {
+    let filled = fill(template, fields)?;
+    let became_option = template.starts_with('{') && filled.starts_with(['-', '@']);
+    (!became_option).then(|| quoted(&filled))
 }
 
 /// The text as one word of a POSIX shell.
@@ -53,7 +52,8 @@ mod tests {
     use super::*;
 
     fn run(template: &str, test: &str) -> Option<String> {
-        command(template, &Fields::from([("test".to_owned(), test.to_owned())]))
+        let fields = Fields::from([("test".to_owned(), test.to_owned())]);
+        Some(template.split(' ').map(|it| word(it, &fields)).collect::<Option<Vec<_>>>()?.join(" "))
     }
 
     #[test]

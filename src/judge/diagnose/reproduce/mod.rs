@@ -1,53 +1,94 @@
-//! Where a step ran and with which variables, so that one test can be run the same way.
+//! The commands that show one problem alone and that fix it. They start from what the step really ran, and are for the
+//! repository's root.
 
+mod flags;
+mod launch;
+mod ran;
 mod variables;
+mod write;
 
-use super::place::folder;
+use launch::Launch;
+use ran::Ran;
+
+use crate::judge::collect::Passage;
 use crate::judge::steps::RankedStep;
-use crate::log::Step;
-use crate::patterns::layout::quoted;
-use crate::patterns::words::LAUNCHERS;
+use crate::log::Line;
+use crate::model::{Anchor, Finding};
+use crate::script::Call;
+use crate::patterns::commands::{COMMANDS, Runner, Template};
+use crate::patterns::layout::Fields;
 
-/// The command with the step's folder and variables before it.
-pub fn in_step(step: &RankedStep, command: &str) -> Option<String> {
-    let folder = folder(step).map(|folder| format!("cd {} && ", quoted(&folder))).unwrap_or_default();
-    let mut words = variables::copied(variables::stated(step.failed.step).chain(assigned(step.failed.step)))?;
-    words.push(with_launcher(command, &step.failed.step.commands()).unwrap_or_else(|| command.to_owned()));
-    Some(folder + &words.join(" "))
-}
-
-/// The command with its tool started as the script starts it, as in `uv run pytest`.
-fn with_launcher(command: &str, script: &[&str]) -> Option<String> {
-    let (path, arguments) = command.strip_prefix("npx ").unwrap_or(command).split_once(' ')?;
-    let tool = path.rsplit('/').next()?;
-    let runs_tool = |call: &str| call.split(' ').next() == Some(tool);
-    let mut calls = script.iter().flat_map(|line| line.split(['&', ';'])).map(str::trim);
-    calls.find_map(|call| {
-        let starts_it = |launcher: &&str| call.strip_prefix(launcher).is_some_and(|rest| runs_tool(rest.trim_start()));
-        let launched =
-            LAUNCHERS.list.iter().copied().find(starts_it).map(|launcher| format!("{launcher} {tool} {arguments}"));
-        launched.or_else(|| (path != tool && runs_tool(call)).then(|| format!("{tool} {arguments}")))
-    })
-}
-
-fn assigned(step: &Step) -> impl Iterator<Item = (&str, &str)> {
-    let lines = step.commands().into_iter().map(|line| line.strip_prefix("export ").unwrap_or(line));
-    lines.flat_map(|line| line.split(' ').map_while(|word| word.split_once('=')))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_tool_is_started_as_the_script_starts_it() {
-        for (command, script, launched) in [
-            ("pytest a.py::b", "uv sync && uv run pytest -q", Some("uv run pytest a.py::b")),
-            ("npx vitest run a.ts", "pnpm exec vitest run", Some("pnpm exec vitest run a.ts")),
-            ("vendor/bin/phpunit --filter b", "phpunit", Some("phpunit --filter b")),
-            ("pytest a.py::b", "python -m pip install pytest", None),
-        ] {
-            assert_eq!(with_launcher(command, &[script]).as_deref(), launched, "{script}");
+/// Adds the finding's commands, unless the folder that its tool ran in is unknown.
+pub fn with_commands(step: &RankedStep, passage: &Passage, finding: Finding) -> Finding {
+    let (id, mut fields, line, own) = match passage {
+        Passage::Report(item) => (Some(&item.layout.id), item.fields(), item.line, Runner::of_layout(item.layout)),
+        Passage::Lines(lines) => {
+            let cause = &step.lines()[lines.cause];
+            let file = cause.cause().and_then(|found| found.capture("file"));
+            let file = file.map(|file| ("file".to_owned(), step.catalogue.paths().in_checkout(&file).to_string()));
+            (finding.pattern.as_ref(), Fields::from_iter(file), cause.line, None)
         }
+    };
+    let built_in = COMMANDS.runners.iter().filter(|runner| id.is_some_and(|id| runner.reads.has(id)));
+    let runners: Vec<&Runner> = own.as_ref().map_or_else(|| built_in.collect(), |own| own.iter().collect());
+    if runners.is_empty() || finding.cwd.anchor == Anchor::Unknown {
+        return finding;
+    }
+    fields.insert("message".to_owned(), finding.signature.clone());
+    let problem = Problem { ran: Ran::of(step, &finding.cwd.path), runners, fields, line };
+    let (reproduce, fix_command) = (problem.command(|it| &it.reproduce), problem.command(|it| &it.fix));
+    Finding { reproduce, fix_command, ..finding }
+}
+
+struct Problem<'a> {
+    ran: Ran<'a>,
+    /// Those that may have printed it.
+    runners: Vec<&'a Runner>,
+    fields: Fields,
+    line: &'a Line,
+}
+
+type Templates = fn(&Runner) -> &Vec<Template>;
+
+impl Problem<'_> {
+    fn command(&self, templates: Templates) -> Option<String> {
+        let mut runners = self.runners.iter().filter(|runner| !templates(runner).is_empty()).peekable();
+        runners.peek()?;
+        let in_script = self.for_each_call(&self.ran.script, templates, false);
+        let echoed = || {
+            let mut all = self.ran.echoed_before(self.line).map(|calls| self.for_each_call(&calls, templates, true));
+            all.find(|commands| !commands.is_empty())
+        };
+        let seen = if in_script.len() == 1 { in_script } else { echoed().unwrap_or(in_script) };
+        match &seen[..] {
+            [] => {
+                let wrapper = self.ran.wrapper()?;
+                runners.find_map(|runner| self.writer(runner).unseen(templates(runner), &wrapper))
+            }
+            [only] => only.clone(),
+            // The tool ran in several ways, and the log does not tell which one failed.
+            _ => None,
+        }
+    }
+
+    /// The different commands that these calls come to, with `None` for a call that cannot be repeated.
+    fn for_each_call(&self, calls: &[Call], templates: Templates, is_echo: bool) -> Vec<Option<String>> {
+        let mut commands = Vec::new();
+        for (call, runner) in calls.iter().flat_map(|call| self.runners.iter().map(move |runner| (call, runner))) {
+            let Some(mut launch) = Launch::of(runner, call, self.ran.paths()) else { continue };
+            if !is_echo {
+                launch.call.folder = self.ran.folder_of(&launch.call);
+            }
+            let writer = self.writer(runner);
+            if writer.has_template(templates(runner), &launch) {
+                let command = writer.seen(templates(runner), &launch, is_echo);
+                commands.extend((!commands.contains(&command)).then_some(command));
+            }
+        }
+        commands
+    }
+
+    fn writer<'w>(&'w self, runner: &'w Runner) -> write::Writer<'w> {
+        write::Writer { runner, fields: &self.fields, paths: self.ran.paths() }
     }
 }

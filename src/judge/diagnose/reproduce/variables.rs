@@ -1,18 +1,12 @@
 //! Chooses the variables that a command copies from its step.
 
-use crate::log::Step;
 use crate::patterns::Lazy;
 use crate::patterns::commands::COMMANDS;
 use crate::patterns::layout::quoted;
+use crate::script::is_name;
 
 const MOST_VARIABLES: usize = 6;
 const LONGEST_VALUE: usize = 100;
-
-/// Those that the runner lists under `env:`, the workflow's first and the step's own last.
-pub fn stated(step: &Step) -> impl Iterator<Item = (&str, &str)> {
-    let texts = step.script.iter().map(|line| line.text.trim());
-    texts.skip_while(|text| *text != "env:").filter_map(|text| text.split_once(": "))
-}
 
 /// `NAME=value` for each that bears on the tests and is only data. `None` if the tests depend on one that is more.
 pub fn copied<'a>(all: impl IntoIterator<Item = (&'a str, &'a str)>) -> Option<Vec<String>> {
@@ -32,11 +26,6 @@ pub fn copied<'a>(all: impl IntoIterator<Item = (&'a str, &'a str)>) -> Option<V
         }
     }
     Some(copied.split_off(copied.len().saturating_sub(MOST_VARIABLES)))
-}
-
-pub fn is_name(text: &str) -> bool {
-    text.starts_with(|first: char| !first.is_ascii_digit())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 #[cfg(test)]
