@@ -144,6 +144,7 @@ impl Step {
             conclusion: conclusion(self.status, self.conclusion),
             started_at: time(self.started_at),
             completed_at: time(self.completed_at),
+            working_directory: None,
         }
     }
 }

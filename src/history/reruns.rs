@@ -65,10 +65,18 @@ fn of_one_job<'a>(mut times: Vec<(&'a RunInfo, u32, &Job)>) -> Vec<Rerun<'a>> {
     times.dedup_by_key(|&mut (run, attempt, _)| (run.id, attempt));
     times.sort_by_key(|&(_, _, job)| job.started_at);
     let rerun = |(index, &(run, attempt, job)): (usize, &(&'a RunInfo, u32, &Job))| {
-        let later = &times[index + 1..];
-        let passed_next = !later.first()?.2.conclusion.is_failure();
-        let pass = || later.iter().map(|&(_, _, job)| job).find(|job| !job.conclusion.is_failure()).cloned();
+        let later =
+            || times[index + 1..].iter().map(|&(_, _, later)| later).filter(|later| !has_skipped_failure(later, job));
+        let passed_next = !later().next()?.conclusion.is_failure();
+        let pass = || later().find(|job| !job.conclusion.is_failure()).cloned();
         job.conclusion.is_failure().then(|| Rerun { run, attempt, job: job.clone(), passed_next, pass: pass() })
     };
     times.iter().enumerate().filter_map(rerun).collect()
+}
+
+/// Whether `later` left out a step that had failed, as after a cache hit. Its pass then proves nothing.
+fn has_skipped_failure(later: &Job, failed: &Job) -> bool {
+    let is_skipped = |name| later.steps.iter().any(|step| step.name == name && step.conclusion == Conclusion::Skipped);
+    !later.conclusion.is_failure()
+        && failed.steps.iter().any(|step| step.conclusion.is_failure() && is_skipped(step.name.clone()))
 }

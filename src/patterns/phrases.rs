@@ -38,6 +38,8 @@ pub enum Meaning {
     Diff,
     /// It only passes on the failure of something that it ran.
     Wrapper,
+    /// A build names a target or a package that failed. It may go on to others.
+    FailedTarget,
     /// It may be a command that is about to run.
     Echo,
     /// The next line gives the reason.

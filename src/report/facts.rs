@@ -1,6 +1,8 @@
 //! What several formats say of a cluster or a problem, as plain text that is not yet escaped.
 
-use crate::model::{Anchor, Cluster, ExcerptLine, Failure, Location, Problem, Report, RunInfo, Warning, counted, listed};
+use crate::model::{
+    Anchor, Cluster, ExcerptLine, Failure, Location, Problem, Report, RunInfo, Warning, counted, listed,
+};
 
 const MAX_HEADINGS: usize = 3;
 const MAX_NAMES: usize = 3;

@@ -106,8 +106,12 @@ impl<'a> Triage<'a> {
                 })
             };
             let context = Context { catalogue: self.catalogue, siblings: &Siblings::default(), twin: None };
+            let mut tests: Vec<_> =
+                own.clone().flat_map(|(_, problems)| problems).filter_map(|(_, it)| it.test.as_ref()).collect();
+            tests.sort();
+            tests.dedup();
             for mut finding in
-                account::before_cancellation(job, judged, context).into_iter().filter(|it| !is_excused(it))
+                account::before_cancellation(job, judged, &tests, context).into_iter().filter(|it| !is_excused(it))
             {
                 place(&mut finding, run, Some(job), index);
                 found.push(finding);

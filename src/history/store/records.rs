@@ -12,7 +12,7 @@ use crate::model::{Annotation, AnnotationLevel, Conclusion, Event, Job, Masked, 
 /// Declares the stored form of a model type that has the same fields. A field added to the model fails to compile
 /// here, until it is given a place in the store.
 macro_rules! record {
-    ($record:ident of $model:ident { $($(#[$how:meta])* $field:ident: $type:ty,)+ }) => {
+    ($record:ident of $model:ident { $($(#[$how:meta])* $field:ident: $type:ty,)+ } $(without $unstored:ident)?) => {
         #[derive(Default, Serialize, Deserialize)]
         #[serde(default)]
         pub struct $record {
@@ -20,14 +20,14 @@ macro_rules! record {
         }
 
         impl From<$model> for $record {
-            fn from($model { $($field,)+ }: $model) -> Self {
+            fn from($model { $($field,)+ $($unstored: _)? }: $model) -> Self {
                 Self { $($field,)+ }
             }
         }
 
         impl From<$record> for $model {
             fn from($record { $($field,)+ }: $record) -> Self {
-                Self { $($field,)+ }
+                Self { $($field,)+ $($unstored: Default::default())? }
             }
         }
     };
@@ -71,7 +71,7 @@ record! {
         conclusion: Conclusion,
         started_at: Option<Timestamp>,
         completed_at: Option<Timestamp>,
-    }
+    } without working_directory
 }
 
 record! {

@@ -1,6 +1,6 @@
 //! Which lines of a failed step are alarming, and which of those belong to the problems that were found in it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use crate::judge::collect;
@@ -11,7 +11,7 @@ use crate::judge::steps::RankedStep;
 use crate::log::Mark;
 use crate::model::{Action, Category, Finding, ProblemKind};
 use crate::patterns::Meaning;
-use crate::patterns::words::COMPLAINTS;
+use crate::patterns::words::{COMMONPLACES, COMPLAINTS};
 
 /// How far above its reason a tool may announce a failure.
 const HEADLINE: u64 = 6;
@@ -38,6 +38,7 @@ fn alarm(line: &Candidate) -> Alarm {
             // A formatter calls its findings warnings, and fails all the same.
             if is_warning && line.category() != Some(Category::Lint) { Alarm::Faint } else { Alarm::Plain }
         }
+        () if line.message.contains(": note: ") => Alarm::None,
         () if is_warning || line.has(Frame) && !line.has(Exception) => Alarm::None,
         () if line.signals.any(&[KnownSymptom, Wrapper]) || line.has(Vague) && line.is_diagnostic() => Alarm::Verdict,
         () if line.is_diagnostic() && !line.has(Heading) => Alarm::Plain,
@@ -58,16 +59,34 @@ fn alarm(line: &Candidate) -> Alarm {
 
 /// The lines that another failure must have too, if it is to be like this one.
 pub fn beside_failure(step: &RankedStep) -> Vec<usize> {
+    let (lines, quoted) = (step.lines(), quoted_values(step));
+    let counts = |&index: &usize| {
+        let line = &lines[index];
+        (alarm(line) > Alarm::None || quoted.contains(&index)) && !line.has(Signal::Count) || is_last_word(lines, index)
+    };
+    (0..lines.len()).filter(counts).collect()
+}
+
+/// The lines of diffs, and the statements at which tests failed. Those tell two assertions of one test apart.
+pub fn quoted_values(step: &RankedStep) -> HashSet<usize> {
     let lines = step.lines();
     let reports = step.listing.failures.iter().filter(|item| item.test.is_some()).collect::<Vec<_>>();
     let is_in_report = |line: &Candidate| reports.iter().any(|item| item.has_line(line.line.number));
-    // A runner marks the statement that failed, which tells two assertions of one test apart.
-    let is_statement = |line: &Candidate| line.line.text.trim_start().starts_with("> ") && is_in_report(line);
-    let is_in_diff = |line: &Candidate| excerpt::changed_side(line.message).is_some() && !line.has(Signal::Command);
+    let first_diff = lines.iter().position(|line| line.has(Signal::DiffHeading) || line.message.starts_with("@@ "));
+    let is_statement = |index: usize| {
+        let below = lines[index + 1..].iter().find(|it| it.message.contains(char::is_alphanumeric));
+        let ends_traceback = index > 0
+            && lines[index - 1].message.starts_with("File \"")
+            && below.is_some_and(|it| it.has(Signal::Exception));
+        lines[index].line.text.trim_start().starts_with("> ") || ends_traceback
+    };
     let counts = |&index: &usize| {
         let line = &lines[index];
-        let is_alarming = alarm(line) > Alarm::None || is_statement(line) || is_in_diff(line) && is_in_report(line);
-        is_alarming && !line.has(Signal::Count) || is_last_word(lines, index)
+        let is_changed =
+            line.message.starts_with(['+', '-']) && !["+++", "---"].iter().any(|it| line.message.starts_with(it));
+        let is_in_diff = excerpt::changed_side(line.message).is_some() && !line.has(Signal::Command);
+        first_diff.is_some_and(|first| index > first) && is_changed
+            || (is_in_diff || is_statement(index)) && is_in_report(line)
     };
     (0..lines.len()).filter(counts).collect()
 }
@@ -158,6 +177,7 @@ impl<'s, 'a> Owners<'s, 'a> {
             .min();
         let first_pass = lines.iter().find(|line| line.has(Signal::Passing)).filter(|_| is_counted);
         let progress = first_pass.zip(first_report).map(|(first, end)| first.line.number..end);
+        let silent_targets = self.silent_targets();
         let is_open = |&index: &usize| {
             let line = &lines[index];
             let is_after_tests = end_of_tests.is_some_and(|end| line.line.number > end) && !line.is_about_tests();
@@ -175,11 +195,32 @@ impl<'s, 'a> Owners<'s, 'a> {
                 Alarm::Faint => self.is_complaint(index, is_after_tests),
                 Alarm::None => false,
             };
-            is_alarming
-                && !line.signals.any(&[OtherTask, InProbe, InPassingTwin, Aftermath, Ignored, Tolerated])
-                && !self.owns(index)
+            !line.signals.any(&[OtherTask, InProbe, InPassingTwin, Aftermath, Ignored, Tolerated])
+                && (is_alarming && !self.owns(index) || silent_targets.contains(&index))
         };
         (0..lines.len()).filter(is_open).collect()
+    }
+
+    /// The targets that failed beyond those that the problems explain, as under `make --keep-going`.
+    fn silent_targets(&self) -> HashSet<usize> {
+        let lines = self.step.lines();
+        let is_target = |&at: &usize| lines[at].meanings.has(Meaning::FailedTarget);
+        let explained = self.findings.len().max(lines.iter().filter(|line| line.is_transient()).count());
+        // A recursive make tells of one failure at each level, and each level has a name of its own.
+        let mut by_level = HashMap::<&str, Vec<usize>>::new();
+        for at in (0..lines.len()).filter(is_target) {
+            let targets = by_level.entry(lines[at].message.split_whitespace().next().unwrap_or_default()).or_default();
+            if targets.iter().all(|&known| lines[known].message != lines[at].message) {
+                targets.push(at);
+            }
+        }
+        let has_problem = |from: usize, to: usize| (from..to).any(|at| self.is_held[at] && !is_target(&at));
+        let silent = |targets: Vec<usize>| {
+            let starts = std::iter::once(0).chain(targets.clone());
+            let silent = starts.zip(targets.clone()).filter(|&(from, to)| !has_problem(from, to));
+            silent.map(|(_, target)| target).take(targets.len().saturating_sub(explained)).collect::<Vec<_>>()
+        };
+        by_level.into_values().flat_map(silent).collect()
     }
 
     /// Whether a line with no mark of an error reads as a check's finding.
@@ -230,7 +271,28 @@ fn is_of_outage(lines: &[Candidate], index: usize, tries: &RangeInclusive<usize>
             is_of_client
                 || tells_of_transfer
                 || is_headline && alarm(line) < Alarm::Plain
-                || index > *tries.end() && !line.may_carry_on()
+                || index > *tries.end() && !line.may_carry_on() && follows_from(lines, index, tries)
         }
     }
+}
+
+/// Whether an error below an outage is tied to it: it gives no reason of its own, misses a file, has the label of the
+/// tool that failed, or names something that the outage named.
+fn follows_from(lines: &[Candidate], index: usize, tries: &RangeInclusive<usize>) -> bool {
+    let line = &lines[index];
+    let outage = &lines[tries.start().saturating_sub(HEADLINE as usize)..=*collect::extent(lines, *tries.end()).end()];
+    let label = |line: &Candidate| line.line.text[..line.line.text.len() - line.message.len()].trim().to_owned();
+    let names = |line: &Candidate| {
+        let lower = line.message.to_lowercase();
+        let words = lower
+            .split(|it: char| !it.is_alphanumeric())
+            .filter(|it| it.len() > 3 && !COMMONPLACES.has(it.trim_end_matches('s')));
+        words.map(str::to_owned).collect::<HashSet<_>>()
+    };
+    let own = names(line);
+    alarm(line) < Alarm::Plain
+        || line.meanings.has(Meaning::MissingOutput)
+        || line.has(Signal::ErrorPrefix) && outage.iter().any(|it| label(it) == label(line))
+        || own.is_empty()
+        || outage.iter().any(|it| !names(it).is_disjoint(&own))
 }

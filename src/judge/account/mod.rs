@@ -3,7 +3,7 @@
 
 mod alarm;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use self::alarm::Owners;
 use super::collect::{self, Lines, Passage};
@@ -12,7 +12,7 @@ use super::rank::Signal;
 use super::steps::{FailedStep, RankedStep, find};
 use super::{Context, JudgedJob, diagnose};
 use crate::log::{Evidence, Line, Step};
-use crate::model::{Basis, Category, Confidence, Failure, Finding, Job, Nature, counted};
+use crate::model::{Basis, Category, Confidence, Failure, Finding, Job, Nature, TestId, counted};
 use crate::patterns::Catalogue;
 
 /// Lines that are left over within this many of each other are one problem.
@@ -64,19 +64,55 @@ pub fn leftovers(job: &Job, judged: &JudgedJob, comparison: Comparison, context:
     numbered_after(&judged.findings, of_lines.chain(of_counts).collect())
 }
 
-/// The tests and diagnostics that had failed in a job by the time that it was cancelled.
-pub fn before_cancellation(job: &Job, judged: &JudgedJob, context: Context) -> Vec<Finding> {
+/// The tests and diagnostics that had failed in a job by the time that it was cancelled. `excused` are the tests that
+/// failed in the rest of its run.
+pub fn before_cancellation(job: &Job, judged: &JudgedJob, excused: &[&TestId], context: Context) -> Vec<Finding> {
     let Some(evidence) = &job.evidence else { return Vec::new() };
     let of_step = |failed| {
         let step = RankedStep::of(job, evidence, failed, context);
-        collect::passages(&step, false)
-            .iter()
-            .map(|passage| diagnose::passage(&step, passage, false))
-            .collect::<Vec<_>>()
+        let passages = collect::passages(&step, false);
+        let reported: Vec<Finding> = passages.iter().map(|passage| diagnose::passage(&step, passage, false)).collect();
+        if reported.is_empty() { marked_failures(&step, excused).into_iter().collect() } else { reported }
     };
     let found = find::failed_steps(job, evidence, context.catalogue).into_iter().flat_map(of_step);
     let is_new = |it: &Finding| judged.findings.iter().all(|known| known.failure.line != it.failure.line);
     numbered_after(&judged.findings, found.filter(|it| !it.is_transient() && is_new(it)).collect())
+}
+
+/// A runner that is stopped has marked its failures with `F` or `E`, and not yet named them.
+fn marked_failures(step: &RankedStep, excused: &[&TestId]) -> Option<Finding> {
+    let (mut file, mut marked) = (None, HashMap::<Option<&str>, usize>::new());
+    let beyond_excused = step.lines().iter().find(|line| {
+        let text = line.message.split_once(" [").map_or(line.message, |(text, _)| text).trim_end();
+        let (named, marks) = text.split_once(' ').map_or((None, text), |(file, marks)| (Some(file), marks));
+        if !(marks.contains('.') || named.is_some_and(|it| it.contains('.')))
+            || marks.contains(|it| !".sxXFE".contains(it))
+        {
+            return false;
+        }
+        file = named.or(file);
+        let count = marked.entry(file).or_default();
+        *count += marks.matches(['F', 'E']).count();
+        let is_of_file = |test: &&&TestId| file.zip(test.file()).is_none_or(|(file, own)| own.ends_with(file));
+        *count > excused.iter().filter(is_of_file).count()
+    })?;
+    let message =
+        format!("A test{} had failed when the job was stopped", file.map(|it| format!(" in {it}")).unwrap_or_default());
+    Some(Finding {
+        title: message.clone(),
+        category: Category::Test,
+        confidence: Confidence::Medium,
+        basis: Basis::Cause,
+        reason: "The runner marks more failures than the other jobs of the run account for.".to_owned(),
+        advice: "Let the job run to its end, to see which test it is.".to_owned(),
+        signature: message.clone(),
+        failure: Failure {
+            message: message.into(),
+            excerpt: diagnose::excerpt::closing(&step.ranking),
+            ..step.failure_at(Some(beyond_excused.line.number))
+        },
+        ..Finding::default()
+    })
 }
 
 fn numbered_after(listed: &[Finding], mut findings: Vec<Finding>) -> Vec<Finding> {
@@ -106,14 +142,28 @@ fn with_all_lines(step: &Step) -> Step {
 /// Takes out of `open` the lines that the other log has too.
 fn strike(open: &mut [Vec<usize>], steps: &[RankedStep], log: &Evidence) {
     let texts: HashSet<&str> = log.steps.iter().flat_map(Step::kept_lines).map(|line| line.text.as_str()).collect();
-    let mut retain = |is_new: &dyn Fn(&str) -> bool| {
-        steps.iter().zip(&mut *open).for_each(|(step, open)| open.retain(|&at| is_new(&step.lines()[at].line.text)));
+    let mut retain = |is_new: &dyn Fn(bool, &str) -> bool| {
+        for (step, open) in steps.iter().zip(&mut *open) {
+            let quoted = alarm::quoted_values(step);
+            open.retain(|&at| is_new(quoted.contains(&at), &step.lines()[at].line.text));
+        }
         open.iter().any(|open| !open.is_empty())
     };
-    if retain(&|text| !texts.contains(text)) {
-        let forms: HashSet<String> = texts.iter().map(|text| likeness::form(text)).collect();
-        retain(&|text| !forms.contains(&likeness::form(text)));
+    if retain(&|_, text| !texts.contains(text)) {
+        let mut forms = HashMap::<String, Vec<&str>>::new();
+        texts.iter().for_each(|text| forms.entry(likeness::form(text)).or_default().push(text));
+        retain(&|has_values, text| match forms.get(&likeness::form(text)) {
+            Some(theirs) => {
+                has_values && !likeness::is_like(without_gutter(text), theirs.iter().map(|it| without_gutter(it)))
+            }
+            None => true,
+        });
     }
+}
+
+/// A quoted statement without the number of its line, which any edit above it moves.
+fn without_gutter(text: &str) -> &str {
+    text.split_once(" | ").filter(|(gutter, _)| !gutter.contains(char::is_alphabetic)).map_or(text, |(_, code)| code)
 }
 
 fn findings(step: &RankedStep, open: &[usize], is_new: bool) -> Vec<Finding> {
@@ -163,9 +213,11 @@ fn findings(step: &RankedStep, open: &[usize], is_new: bool) -> Vec<Finding> {
 
 /// A change that keeps tests from running hides whatever they would find.
 fn fewer_tests(step: &RankedStep, earlier: &[Evidence], catalogue: &Catalogue) -> Option<Finding> {
-    let namesakes =
-        earlier.iter().flat_map(|log| &log.steps).filter(|it| it.is_marked() && it.heading == step.failed.step.heading);
-    let before = namesakes.filter_map(|it| catalogue.tests_run(it)).max()?;
+    let failed = || earlier.iter().flat_map(|log| &log.steps).filter(|it| it.is_marked());
+    // A step's heading is its command, which is what a change that runs fewer tests may have edited.
+    let namesakes: Vec<&Step> = failed().filter(|it| it.heading == step.failed.step.heading).collect();
+    let compared = if namesakes.is_empty() { failed().collect() } else { namesakes };
+    let before = compared.into_iter().filter_map(|it| catalogue.tests_run(it)).max()?;
     let now =
         catalogue.tests_run(step.failed.step).filter(|&now| (now as f64) < LEAST_SHARE_OF_TESTS * before as f64)?;
     let message = format!("Only {} ran, where {before} did before", counted(now as usize, "test"));

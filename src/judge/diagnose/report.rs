@@ -1,6 +1,6 @@
 //! Diagnoses a failed test or a diagnostic from all the lines of its report.
 
-use super::{category, doubt, excerpt, host, outside_fault, place, statement, tool_of};
+use super::{category, doubt, excerpt, host, outside_fault, statement, tool_of};
 use crate::judge::collect::repeats;
 use crate::judge::identity::likeness;
 use crate::judge::rank::{Candidate, Signal, chain, failed_tests};
@@ -9,6 +9,7 @@ use crate::log::Line;
 use crate::model::{Basis, Category, Confidence, Doubt, Failure, Finding, Nature, ProblemKind};
 use crate::patterns::Site;
 use crate::patterns::layout::Item;
+use crate::patterns::words::EQUALITIES;
 use crate::title;
 
 pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
@@ -55,7 +56,7 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
         test: item.test.clone(),
         package: item.package().map(str::to_owned),
         failure: Failure {
-            message: likeness::message(message, diff(step, item)).into(),
+            message: likeness::message(message, diff(step, item).chain(further_errors(item, &whole))).into(),
             excerpt: excerpt::of_item(item, line),
             context: excerpt::whole_item(item),
             location: item.location.clone(),
@@ -108,6 +109,20 @@ fn diff<'a>(step: &'a RankedStep, item: &'a Item) -> impl Iterator<Item = &'a st
     };
     let lines = block.lines.iter().filter(|line| item.test.is_some() && line.number > item.line.number);
     lines.filter_map(relayed).filter_map(|text| excerpt::changed_side(text.strip_prefix("E ").unwrap_or(text)))
+}
+
+/// A test that goes on after a failed check reports each one in the same form.
+fn further_errors<'a>(item: &Item, report: &[Candidate<'a>]) -> Vec<&'a str> {
+    let Some(first) = report.iter().find(|it| it.line.number == item.line.number && item.test.is_some()) else {
+        return Vec::new();
+    };
+    let is_check = |line: &&Candidate| {
+        line.line.number > first.line.number
+            && line.indentation() == first.indentation()
+            && (line.has(Signal::Trouble) || EQUALITIES.is_in(line.message))
+    };
+    let said = |line: &Candidate<'a>| Some(line.message.split_once(": ").filter(|_| line.has(Signal::Place))?.1);
+    report.iter().filter(is_check).filter_map(said).filter(|_| first.has(Signal::Place)).collect()
 }
 
 fn title(step: &RankedStep, item: &Item, report: &[Candidate], message: &str) -> String {

@@ -3,7 +3,7 @@
 
 use super::mask::{self, Address};
 use crate::model::Fingerprint;
-use crate::patterns::words::{AFTER_SERIAL, BEFORE_SERIAL, INEQUALITIES};
+use crate::patterns::words::{AFTER_SERIAL, BEFORE_SERIAL, EQUALITIES, INEQUALITIES};
 
 pub const MESSAGE_CHARS: usize = 400;
 /// A number that has had this many values is a measurement.
@@ -91,7 +91,11 @@ fn values<'a>(message: &'a str) -> Vec<Value<'a>> {
     let is_timing = |end: &str| end.strip_suffix("s)").is_some_and(|time| time.starts_with(char::is_numeric));
     let message = message.rsplit_once('(').filter(|(_, end)| is_timing(end)).map_or(message, |(start, _)| start);
     let (has_bound, words) = (INEQUALITIES.is_in(message), pieces(message).collect::<Vec<_>>());
+    let is_equation = !has_bound && EQUALITIES.is_in(message);
     let value = |(index, &word): (usize, &&'a str)| {
+        if is_equation && is_literal(word, message) {
+            return Some(Value::Exact(word));
+        }
         let lower = |index: Option<usize>| Some(words.get(index?)?.to_ascii_lowercase());
         let (before, after) =
             (lower(index.checked_sub(1)).unwrap_or_default(), lower(Some(index + 1)).unwrap_or_default());
@@ -107,6 +111,17 @@ fn values<'a>(message: &'a str) -> Vec<Value<'a>> {
         }
     };
     words.iter().enumerate().filter_map(value).collect()
+}
+
+/// Whether a word that starts with a digit was written into a test, though it has the form of a measurement or an id.
+fn is_literal(word: &str, message: &str) -> bool {
+    const DIGITS_OF_AN_ADDRESS: usize = 8;
+    let is_quoted = ['\'', '"'].iter().any(|mark| message.contains(&format!("{mark}{word}{mark}")));
+    let is_flag = word.strip_prefix("0x").is_some_and(|digits| digits.len() < DIGITS_OF_AN_ADDRESS);
+    let is_day = word.len() == "2000-01-01".len() && word.parse::<jiff::civil::Date>().is_ok();
+    // A time of day, a port and a hash differ on every run.
+    let varies = word.contains(':') || mask::is_id(word);
+    word.starts_with(|first: char| first.is_ascii_digit()) && (is_flag || is_day || is_quoted && !varies)
 }
 
 /// In seconds or in bytes.
@@ -179,6 +194,12 @@ mod tests {
             ("no version of lid==3.0.1", &["no version of lid==2.4.0"], false),
             ("cannot open shop/menu.json", &["cannot open till/menu.json"], false),
             ("cannot open /tmp/x7k2q/menu.json", &["cannot open /tmp/b4mzz/menu.json"], true),
+            ("assert '2031-05-02' == '2031-05-01'", &["assert '2031-04-30' == '2031-05-01'"], false),
+            ("expected 0x1f, got 0x10", &["expected 0x1f, got 0x1e"], false),
+            ("assert '10.0.0.9' == '10.0.0.1'", &["assert '10.0.0.2' == '10.0.0.1'"], false),
+            ("assert '9s' == '4s'", &["assert '5s' == '4s'"], false),
+            ("assert <Jar at 0x7f3a10c4d2b0> == 4", &["assert <Jar at 0x7f99e0a1b3c0> == 4"], true),
+            ("expected a reply from '127.0.0.1:4123'", &["expected a reply from '127.0.0.1:3900'"], true),
             ("it is locked", &[], false),
         ] {
             assert_eq!(is_like(now, earlier.iter().copied()), is_alike, "{now}");

@@ -117,7 +117,7 @@ fn is_number(part: &str) -> bool {
 }
 
 /// A hash or a random name, in which letters and digits keep taking turns.
-fn is_id(part: &str) -> bool {
+pub fn is_id(part: &str) -> bool {
     part.split('_').any(|piece| {
         let turns = piece.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).count();
         let is_hash = piece.len() >= 7 && turns > 1 && piece.bytes().all(|byte| byte.is_ascii_hexdigit());

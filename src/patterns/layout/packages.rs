@@ -53,10 +53,13 @@ impl Packages {
     /// `banners` are the lines that tell of packages, in order.
     pub(super) fn of(step: &Step, banners: &[&Item], catalogue: &Catalogue) -> Self {
         let calls = script::of_step(step, catalogue.paths());
-        let has_subshell = step.commands().iter().flat_map(|it| it.split(['&', ';'])).any(|it| it.trim().starts_with('('));
+        let has_subshell =
+            step.commands().iter().flat_map(|it| it.split(['&', ';'])).any(|it| it.trim().starts_with('('));
         let is_traced = banners.iter().any(|it| it.role == EntryRole::Cd);
         let input = step.script.iter().find_map(|line| line.text.trim().strip_prefix("working-directory: "));
-        let shell = input.or(script::only_folder(&calls).filter(|it| !it.is_empty() && !is_traced)).and_then(|it| catalogue.paths().folder(it));
+        let shell = input
+            .or(script::only_folder(&calls).filter(|it| !it.is_empty() && !is_traced))
+            .and_then(|it| catalogue.paths().folder(it));
         let shell = shell.filter(|it| !it.path.starts_with("..")).unwrap_or_default();
         let has_lost_banners = step.unkept.iter().any(|it| {
             catalogue

@@ -54,6 +54,10 @@ impl Outputs {
         match ending {
             "passed" if ending == parts => Job::passed(name),
             "passed" => ending_in("", "success"),
+            "step skipped" => {
+                let job = ending_in("", "success");
+                Job { steps: vec![(job.steps[0].0.clone(), "skipped")], ..job }
+            }
             "skipped" => Job::ended(name, "skipped"),
             "no log" => Job { log: None, ..Job::failed(name, &text()) },
             "cut" => ending_in("", "failure"),

@@ -1,9 +1,9 @@
 //! Picks out the flags of a call that a command keeps, and writes them so that they are only data.
 
-use crate::script::{Word, is_absolute};
 use crate::patterns::Paths;
 use crate::patterns::commands::{Globs, fits};
 use crate::patterns::layout::quoted;
+use crate::script::{Word, is_absolute};
 
 /// How many of `words` the flag at their start takes up, if it is listed. An entry that ends in `=` takes a value.
 pub fn length(listed: &Globs, words: &[Word]) -> Option<usize> {

@@ -1,9 +1,9 @@
 //! Finds a tool in a call, behind the launchers that start it.
 
 use super::flags;
-use crate::script::{self, Call, Word};
 use crate::patterns::Paths;
 use crate::patterns::commands::{COMMANDS, Launcher, Runner, fits};
+use crate::script::{self, Call, Word};
 
 /// How many launchers may stand before a tool.
 const DEEPEST: usize = 4;

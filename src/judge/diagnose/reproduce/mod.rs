@@ -14,9 +14,9 @@ use crate::judge::collect::Passage;
 use crate::judge::steps::RankedStep;
 use crate::log::Line;
 use crate::model::{Anchor, Finding};
-use crate::script::Call;
 use crate::patterns::commands::{COMMANDS, Runner, Template};
 use crate::patterns::layout::Fields;
+use crate::script::Call;
 
 /// Adds the finding's commands, unless the folder that its tool ran in is unknown.
 pub fn with_commands(step: &RankedStep, passage: &Passage, finding: Finding) -> Finding {

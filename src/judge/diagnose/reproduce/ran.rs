@@ -1,10 +1,10 @@
 //! What a step ran: the calls in its script, and those that a wrapper echoed in its output.
 
-use crate::script::{self, Call};
 use crate::judge::steps::RankedStep;
 use crate::log::Line;
 use crate::patterns::Paths;
 use crate::patterns::commands::COMMANDS;
+use crate::script::{self, Call};
 
 /// How far back a tool's call is sought among the commands that were echoed.
 const MOST_ECHOES: usize = 20;

@@ -2,11 +2,11 @@
 
 use super::flags::{self, Site};
 use super::launch::{Launch, name_of};
-use crate::script::{Call, Word, is_absolute};
 use super::variables;
 use crate::patterns::Paths;
 use crate::patterns::commands::{Runner, Template};
 use crate::patterns::layout::{Fields, escaped, quoted, word};
+use crate::script::{Call, Word, is_absolute};
 
 /// The captures that hold a path, which a tool may give in full.
 const PATH_FIELDS: [&str; 5] = ["file", "node", "suite", "spec", "build"];
