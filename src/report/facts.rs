@@ -1,7 +1,7 @@
 //! What several formats say of a cluster or a problem, as plain text that is not yet escaped.
 
 use crate::model::{
-    Anchor, Cluster, ExcerptLine, Failure, Location, Problem, Report, RunInfo, Warning, counted, listed,
+    Anchor, Cluster, ExcerptLine, Failure, Location, Masked, Problem, Report, RunInfo, Warning, counted, listed,
 };
 
 const MAX_HEADINGS: usize = 3;
@@ -176,9 +176,10 @@ pub fn differences(failure: &Failure, lead: &Failure) -> Vec<String> {
     [step, message, tests].into_iter().flatten().collect()
 }
 
-/// Drops leading folders until the path fits.
+/// Drops leading folders until the path fits. It is masked first, since half a token is not recognised as one.
 pub fn path_end(path: &str, room: usize) -> String {
+    let path = Masked::from(path);
     let shorter = path.match_indices(['/', '\\']).map(|(at, _)| format!("…{}", &path[at..]));
-    let mut forms: Vec<String> = [path.to_owned()].into_iter().chain(shorter).collect();
+    let mut forms: Vec<String> = [path.to_string()].into_iter().chain(shorter).collect();
     forms.swap_remove(forms.iter().position(|form| form.chars().count() <= room).unwrap_or(forms.len() - 1))
 }

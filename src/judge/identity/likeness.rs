@@ -120,7 +120,7 @@ fn is_literal(word: &str, message: &str) -> bool {
     let is_flag = word.strip_prefix("0x").is_some_and(|digits| digits.len() < DIGITS_OF_AN_ADDRESS);
     let is_day = word.len() == "2000-01-01".len() && word.parse::<jiff::civil::Date>().is_ok();
     // A time of day, a port and a hash differ on every run.
-    let varies = word.contains(':') || mask::is_id(word);
+    let varies = word.contains(':') || !word.contains('.') && mask::is_id(word);
     word.starts_with(|first: char| first.is_ascii_digit()) && (is_flag || is_day || is_quoted && !varies)
 }
 

@@ -98,7 +98,7 @@ impl Escapes {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum EntryRole {
     /// A failed test or an error.
     #[default]
