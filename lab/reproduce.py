@@ -47,7 +47,7 @@ class Checkout:
         path = [self.tools / "python/bin", self.tools / "conda/bin", self.tools / "npm/node_modules/.bin"]
         variables = {name: value.format(tools=self.tools) for name, value in TABLE["variables"].items()}
         done = subprocess.run(
-            ["nice", "bash", "-e", "-c", script],
+            ["bash", "-e", "-c", script],
             cwd=self.root,
             env=os.environ | variables | {"PATH": os.pathsep.join([*map(str, path), os.environ["PATH"]])},
             stdin=subprocess.DEVNULL,
@@ -61,6 +61,7 @@ class Checkout:
     def log(self, step: str) -> str:
         status, output = self.run(step)
         output = output.replace(str(self.scratch), "/home/runner").replace(str(self.tools), "/opt/hostedtoolcache")
+        output = output.replace(str(Path.home()), "/home/runner")
         opening = f"##[group]Run {step.splitlines()[0]}\n{step.strip()}\nshell: /usr/bin/bash -e {{0}}\n##[endgroup]\n"
         return f"{opening}{output.rstrip()}\n##[error]Process completed with exit code {status}.\n"
 
@@ -75,12 +76,13 @@ def install(tools: Path) -> None:
         ["npm", "install", "--ignore-scripts", "--prefix", tools / "npm", *packages["npm"]],
     ]
     for command in commands:
-        subprocess.run(["nice", "-n", "19", *command], check=True)
+        subprocess.run(command, check=True)
 
 
 def commands_for(log: str, key: str, binary: Path) -> list[str | None]:
     stamped = "".join(f"2026-03-02T09:00:00.1000000Z {line}\n" for line in log.splitlines())
-    report = subprocess.run([binary, "-", "--format", "json"], input=stamped, capture_output=True, text=True)
+    offline = os.environ | {"GITHUB_API_URL": "http://127.0.0.1:9"}
+    report = subprocess.run([binary, "-", "--format", "json"], input=stamped, env=offline, capture_output=True, text=True)
     return [problem[key] for problem in json.loads(report.stdout)["problems"]]
 
 
@@ -140,6 +142,7 @@ def main() -> int:
     if unknown := set(arguments.projects) - set(TABLE["project"]):
         parser.error(f"projects.toml has no {', '.join(sorted(unknown))}")
     tools = arguments.tools.resolve()
+    RECORDINGS.mkdir(exist_ok=True)
     if arguments.install:
         install(tools)
     results = [check(name, tools, arguments.binary.resolve()) for name in arguments.projects or TABLE["project"]]

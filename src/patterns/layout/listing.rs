@@ -43,6 +43,7 @@ pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
     let passes: Vec<Item> = items.extract_if(.., |item| item.role == EntryRole::Recovered).collect();
     share_reports(&mut items);
     let mut items = merged(items);
+    part_names_from_messages(&mut items);
     join_reruns(&mut items);
     join_nameless(&mut items);
     drop_parents(&mut items);
@@ -215,6 +216,27 @@ fn merged(items: Vec<Item>) -> Vec<Item> {
         }
     }
     merged
+}
+
+/// AVA lists a test with its message right after its name. Only the report's heading shows where the name ends.
+fn part_names_from_messages(items: &mut [Item]) {
+    for at in 0..items.len() {
+        let listed = &items[at];
+        let Some(name) =
+            listed.test.as_ref().filter(|_| listed.role == EntryRole::Failure && listed.message.is_empty())
+        else {
+            continue;
+        };
+        let opens_name = |report: &&Item| {
+            let rest = report.test.as_ref().and_then(|test| name.strip_prefix(&**test)?.strip_prefix(' '));
+            (report.role, &report.layout.id) == (EntryRole::Detail, &listed.layout.id)
+                && rest.is_some_and(|rest| report.message.starts_with(rest))
+        };
+        if let Some(mut report) = items.iter().find(opens_name).cloned() {
+            report.absorb(Item { test: None, ..listed.clone() });
+            items[at] = report;
+        }
+    }
 }
 
 /// A runner that ran twice reports a test twice, which shows only once each report has its full name.

@@ -63,7 +63,6 @@ impl<'a> Ran<'a> {
     }
 
     fn task_of(&self, line: &'a Line) -> Option<&'a str> {
-        let prefix = self.step.catalogue.prefixes().relayed(line.text.as_bytes())?.prefix;
-        str::from_utf8(prefix).ok()?.strip_suffix(": ")
+        str::from_utf8(self.step.catalogue.prefixes().named(line.text.as_bytes(), "task")?).ok()
     }
 }
