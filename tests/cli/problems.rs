@@ -13,6 +13,8 @@ use crate::support::{Sandbox, fixture};
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Answer {
+    /// The step's script, where it bears on the answer.
+    ran: Option<String>,
     /// Every problem, in any order.
     problems: Vec<Expected>,
     /// The tests that passed on a re-run.
@@ -89,7 +91,9 @@ fn each_recorded_report_gives_its_problems() {
         let answers: BTreeMap<String, Answer> = toml::from_str(&answers).unwrap();
         assert_eq!(answers.len() + 1, fs::read_dir(&folder).unwrap().count(), "a log in {folder:?} has no answer");
         for (name, answer) in answers {
-            let report = triage(&failed(&fs::read_to_string(folder.join(format!("{name}.log"))).unwrap()));
+            let output = fs::read_to_string(folder.join(format!("{name}.log"))).unwrap();
+            let script = answer.ran.as_deref().unwrap_or("./ci.sh");
+            let report = triage(&stamped("09:00:00", &step(script, &format!("{output}\n{TRAILER}"))));
             differences.extend(answer.differences(&report).iter().map(|difference| format!("{name}: {difference}")));
         }
     }
