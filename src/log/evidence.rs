@@ -176,6 +176,11 @@ impl Mark {
 }
 
 impl Evidence {
+    /// Only GitHub's own machines name their image.
+    pub fn is_on_hosted_runner(&self) -> bool {
+        self.environment.contains_key("runner image")
+    }
+
     /// Whether it stops before the job does: it opens as a whole log, or its last step has only just begun.
     pub fn is_cut_short(&self) -> bool {
         let has_just_begun = |step: &Step| step.lines.last().is_none_or(|line| line.mark == Mark::Command);

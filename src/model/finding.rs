@@ -104,6 +104,7 @@ pub enum Doubt {
     Outlived,
     TestsFailed,
     UnlistedStep,
+    MayLackMemory,
 }
 
 impl Doubt {
@@ -119,6 +120,10 @@ impl Doubt {
                 "A request failed, and the log does not say whether that will last. If the address and the version \
                  are right and have not changed, retry once; if it comes back, it is no outage."
             }
+            Self::MayLackMemory => {
+                "A hosted runner that stops in a build or in tests has often run out of memory. Re-run the job once: \
+                 if it stops there again, run less at a time, or choose a larger runner."
+            }
             _ => "If the error is an outage, a retry clears it. If it comes back, look for a fault in the job itself.",
         }
     }
@@ -128,7 +133,7 @@ impl Doubt {
         Some(match self {
             Self::NoCause | Self::OnlyAGuess | Self::Unrecognised | Self::MayBeNetwork => return None,
             Self::AfterLastingFault => "The step had already reported a fault that a retry will not fix.",
-
+            Self::MayLackMemory => "A hosted runner also stops like this when it runs out of memory.",
             Self::OwnAddress => "The address belongs to the job itself, so this is no outage.",
             Self::HealthCheck => "The step checks that a service is up, so the fault may lie in what was deployed.",
             Self::NetworkOff => "The step turns the network off.",

@@ -57,8 +57,8 @@ pub enum Meaning {
     CodingError,
     /// A file that an earlier step was to make is not there.
     MissingOutput,
-    /// The step with this command, action or name gets something over the network.
-    Fetches,
+    /// The step with this command, action or name talks to a service.
+    UsesService,
     /// A runtime prints it last, when an error was not caught.
     Crash,
     /// An action says that it ended well, whatever failed before.

@@ -48,6 +48,9 @@ pub struct Spec {
     /// The job lacks what another job was to make.
     #[serde(default)]
     pub follows_job: bool,
+    /// A machine that runs out of memory ends in the same words.
+    #[serde(default)]
+    pub may_be_memory: bool,
     pub issue: Option<String>,
     #[serde(default)]
     pub matches: Examples,

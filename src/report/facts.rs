@@ -65,6 +65,12 @@ pub fn title(problem: &Problem) -> String {
     }
 }
 
+/// The title, where the place stands beside it.
+pub fn title_beside_place(problem: &Problem) -> String {
+    let title = title(problem);
+    place(problem).map_or(title.clone(), |place| crate::title::without_file(&title, &place))
+}
+
 /// Where to make the fix.
 pub fn place(problem: &Problem) -> Option<Location> {
     let failure = &problem.lead().failure;

@@ -55,7 +55,12 @@ pub fn of(parts: &Parts, paths: &Paths) -> String {
 /// A linter's rule stays at the end.
 pub fn in_file(said: &str, place: &Location) -> String {
     let end = said.rfind(" [").filter(|_| said.ends_with(']')).unwrap_or(said.len());
-    format!("{} in {}{}", said[..end].trim_end_matches('.'), place.path.file_name(), &said[end..])
+    format!("{} ({}){}", said[..end].trim_end_matches('.'), place.path.file_name(), &said[end..])
+}
+
+/// For where the place is shown beside the title.
+pub fn without_file(title: &str, place: &Location) -> String {
+    title.replacen(&format!(" ({})", place.path.file_name()), "", 1)
 }
 
 /// The test's name, and then how it failed. The name gives way first.
@@ -65,10 +70,18 @@ pub fn of_test(test: &TestId, said: &str, paths: &Paths) -> String {
 }
 
 pub fn of_comparison(test: &TestId, expected: &str, actual: &str) -> String {
-    let [expected, actual] = [expected, actual].map(Masked::from);
+    with_values(test, [": expected ", ", got "], [expected, actual])
+}
+
+pub fn of_difference(test: &TestId, sides: [&str; 2]) -> String {
+    with_values(test, [": ", " differs from "], sides)
+}
+
+fn with_values(test: &TestId, [opening, joint]: [&str; 2], values: [&str; 2]) -> String {
+    let [one, other] = values.map(Masked::from);
     with_name(test, |room| {
-        let [expected, actual] = names::contrasted([&expected, &actual], room - ": expected , got ".len());
-        format!(": expected {expected}, got {actual}")
+        let [one, other] = names::contrasted([&one, &other], room - opening.len() - joint.len());
+        format!("{opening}{one}{joint}{other}")
     })
 }
 

@@ -9,7 +9,7 @@ use crate::judge::identity::likeness;
 use crate::judge::rank::{Candidate, Signal, shape, survival};
 use crate::judge::steps::RankedStep;
 use crate::log::Mark;
-use crate::model::{Action, Category, Finding, ProblemKind};
+use crate::model::{Action, Category, Finding, ProblemKind, TestId};
 use crate::patterns::Meaning;
 use crate::patterns::words::{COMMONPLACES, COMPLAINTS};
 
@@ -123,7 +123,7 @@ impl<'s, 'a> Owners<'s, 'a> {
     pub fn of(step: &'s RankedStep<'a>, findings: &'s [Finding]) -> Self {
         let lines = step.lines();
         let findings: Vec<&Finding> =
-            findings.iter().filter(|it| it.failure.line.is_none_or(|line| step.failed.spans(line))).collect();
+            findings.iter().filter(|it| it.failure.line.is_none() || step.failed.has(it)).collect();
         let is_of_tests = |layout: &str| step.catalogue.layout(layout).is_some_and(|it| it.kind == ProblemKind::Test);
         // An outage explains a test's message, but not whatever else its report holds.
         let (of_outage, others): (Vec<&Finding>, Vec<_>) =
@@ -136,9 +136,12 @@ impl<'s, 'a> Owners<'s, 'a> {
             let index = |number| lines.partition_point(|line| line.line.number < number);
             is_held[index(*numbers.start())..index(numbers.end() + 1)].fill(true);
         }
-        for index in
-            (0..lines.len()).filter(|&at| of_outage.iter().any(|it| collect::repeats(lines[at].message, &it.signature)))
-        {
+        let is_message = |line: &Candidate| {
+            let after_place = line.message.split_once(": ").filter(|_| line.has(Signal::Place)).map(|(_, said)| said);
+            let opens = |it: &Finding| after_place.is_some_and(|said| it.signature.starts_with(said));
+            of_outage.iter().any(|it| collect::repeats(line.message, &it.signature) || opens(it))
+        };
+        for index in (0..lines.len()).filter(|&at| is_message(&lines[at])) {
             is_held[collect::extent(lines, index)].fill(true);
         }
         let is_source = |line: &Candidate| {
@@ -239,9 +242,12 @@ impl<'s, 'a> Owners<'s, 'a> {
 
     fn owns(&self, index: usize) -> bool {
         let line = &self.step.lines()[index];
+        // A summary may name a test without its package.
+        let opening = TestId::from(line.message.split([' ', ':']).next().unwrap_or_default().to_owned());
         let is_about = |finding: &&Finding| {
             collect::repeats(line.message, &finding.signature)
                 || finding.test.as_ref().is_some_and(|test| line.line.text.contains(test.short()))
+                || finding.test.as_ref().is_some_and(|test| !opening.is_bare() && test.may_be(&opening))
                 || finding.host.as_ref().is_some_and(|host| line.cause().is_none() && line.line.text.contains(host))
         };
         self.is_held[index]

@@ -123,7 +123,7 @@ fn numbered_after(listed: &[Finding], mut findings: Vec<Finding>) -> Vec<Finding
 
 /// Whether the step failed by itself.
 fn counts(step: FailedStep, evidence: &Evidence, findings: &[Finding]) -> bool {
-    let mut own = findings.iter().filter(|it| it.failure.line.is_some_and(|line| step.spans(line))).peekable();
+    let mut own = findings.iter().filter(|it| step.has(it)).peekable();
     if own.peek().is_some() {
         own.any(|it| it.basis != Basis::Aftermath)
     } else {

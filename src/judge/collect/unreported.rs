@@ -133,7 +133,7 @@ pub fn extent(lines: &[Candidate], index: usize) -> RangeInclusive<usize> {
 /// The best of some lines, were they all that the step printed.
 fn best_among(step: &RankedStep, indexes: &[usize]) -> usize {
     let lines: Vec<Line> = indexes.iter().map(|&index| step.lines()[index].line.clone()).collect();
-    let alone = Ranking::of(&lines, &Listing::default(), None, step.catalogue);
+    let alone = Ranking::of(&lines, &[], &Listing::default(), None, step.catalogue);
     indexes[alone.order.first().copied().unwrap_or(0)]
 }
 

@@ -46,7 +46,7 @@ fn own_summary(step: &RankedStep, index: usize) -> Option<Category> {
     rank::summary_of(&later[..later.iter().skip(1).position(is_reported).map_or(later.len(), |at| at + 1)])
 }
 
-fn purpose(step: &RankedStep, line: u64) -> Option<Category> {
+pub fn purpose(step: &RankedStep, line: u64) -> Option<Category> {
     command_purpose(step, line).or_else(|| named_purpose([&step.name().unwrap_or_default(), &step.failed.step.heading]))
 }
 

@@ -3,12 +3,12 @@
 
 use super::category;
 use super::host::{self, Peer};
-use crate::judge::rank::{Candidate, Signal, survival};
+use crate::judge::rank::{Candidate, Signal, aftermath, shape, survival};
 use crate::judge::steps::{RankedStep, find};
 use crate::model::{Category, Confidence, Doubt, TestId};
 use crate::patterns::Meaning;
 use crate::patterns::words::{
-    self, FAILURE_TESTS, HEALTH_CHECKS, IGNORING_ENDINGS, LASTING, LASTING_PHRASES, NETWORK_OFF,
+    self, FAILURE_TESTS, HEALTH_CHECKS, LASTING, NETWORK_OFF, REFUSAL_PHRASES, REFUSALS, Words,
 };
 
 /// How far from the cause a sign of network trouble still casts doubt on it.
@@ -17,6 +17,9 @@ const NEAR: u64 = 6;
 /// Why `cause`, which a pattern knows for transient, may not be. Other errors beside it are problems of their own.
 pub fn about_retry(step: &RankedStep, cause: &Candidate, is_in_test: bool) -> Option<Doubt> {
     let unlisted = || find::is_unlisted(step.job, step.evidence, step.failed).then_some(Doubt::UnlistedStep);
+    if may_lack_memory(step, cause) {
+        return Some(Doubt::MayLackMemory);
+    }
     if cause.has(Signal::OwnPattern) || cause.has(Signal::RunnerVerdict) {
         return unlisted();
     }
@@ -39,12 +42,19 @@ pub fn about_retry(step: &RankedStep, cause: &Candidate, is_in_test: bool) -> Op
     })
 }
 
-/// Whether an outage in a test's report is what failed it. `said` is the line of the test's own message.
-pub fn fails_test(outage: &Candidate, test: &TestId, said: &Candidate) -> bool {
+/// GitHub's own machines are seldom taken away, but one that runs out of memory stops in the same words.
+fn may_lack_memory(step: &RankedStep, cause: &Candidate) -> bool {
+    cause.cause().is_some_and(|found| found.pattern.spec().may_be_memory)
+        && step.evidence.is_on_hosted_runner()
+        && matches!(category::purpose(step, cause.line.number), Some(Category::Build | Category::Test))
+}
+
+/// Whether an outage in a test's `report` is what failed it. `said` is the line of the test's own message.
+pub fn fails_test(outage: &Candidate, test: &TestId, said: &Candidate, report: &[Candidate]) -> bool {
     let is_network = outage.category() == Some(Category::Network);
     // A test of how failures are handled makes its own.
     let is_about_failure = FAILURE_TESTS.is_in(&test.short().to_ascii_lowercase().replace("retriev", ""));
-    let is_outside = !is_network || host::peer_in(&outage.line.text) == Some(Peer::Outside) && !is_about_failure;
+    let is_outside = !is_network || host::peer_of_wrapped(outage, report) == Some(Peer::Outside) && !is_about_failure;
     outage.has(Signal::OwnPattern) || is_outside && passes_on(said, outage)
 }
 
@@ -53,7 +63,10 @@ pub fn passes_on(said: &Candidate, outage: &Candidate) -> bool {
     // What follows the message is the test's only while it keeps the report's indentation.
     let least = said.indentation() + usize::from(said.test().is_some());
     let is_in_report = outage.line.number < said.line.number || outage.indentation() >= least;
-    let is_open = !said.is_staged() && (!said.states_cause() || survival::speaks_of_transfer(said));
+    let leaves_reason = !said.states_cause() || said.message.ends_with(':') || survival::speaks_of_transfer(said);
+    // Libraries raise an assertion's exception for a failed download too.
+    let words = said.message.split_once("AssertionError: ").filter(|_| said.has(Signal::Trouble));
+    let is_open = leaves_reason && !words.map_or(said.is_staged(), |(_, words)| shape::is_staged(words));
     said.is_transient() || is_in_report && (said.test().is_some() || said.meanings.has(Meaning::Wrapper) || is_open)
 }
 
@@ -64,12 +77,8 @@ fn checks_health(cause: &Candidate, script: &[&str]) -> bool {
         || only_command.into_iter().chain([&*cause.line.text]).any(|text| HEALTH_CHECKS.is_in(text))
 }
 
-/// The script goes on whatever becomes of each call of the tool that signed the line, as with `curl … || true`.
 fn is_ignored_by_script(cause: &Candidate, script: &[&str]) -> bool {
-    let Some((tool, _)) = cause.line.text.split_once(": ") else { return false };
-    let commands = script.iter().flat_map(|line| line.split(';'));
-    let mut calls = commands.filter(|command| command.split_whitespace().any(|word| word == tool)).peekable();
-    calls.peek().is_some() && calls.all(|call| IGNORING_ENDINGS.ends(call.trim_end()))
+    cause.line.text.split_once(": ").is_some_and(|(tool, _)| aftermath::is_ignored_by(script, tool))
 }
 
 /// Why `cause`, which is not a known transient fault, does not prove a bug either.
@@ -82,7 +91,18 @@ pub fn about_fix(step: &RankedStep, cause: &Candidate, category: Category, confi
         || cause.has(Signal::FailMark) && matches!(category, Test | Lint)
         || !step.ranking.tests.is_empty()
         || matches!(step.ranking.summary, Some(Test | Lint));
-    if cause.has(Signal::KnownCause) || is_in_code || category == Auth || is_lasting(cause) {
+    if cause.has(Signal::KnownCause) || is_in_code || category == Auth {
+        return None;
+    }
+    let purpose = category::command_purpose(step, cause.line.number);
+    let is_local_work = matches!(purpose, Some(Test | Build | Lint));
+    let names = [step.name().unwrap_or_default(), step.failed.step.heading.clone()];
+    let says = |it: &String| step.catalogue.phrases().says(it, Meaning::UsesService);
+    let uses_service = !is_local_work && (purpose == Some(Dependency) || names.iter().any(says));
+    // A service's bad answer makes its client complain of what is missing or invalid too.
+    let lower = cause.message.to_ascii_lowercase();
+    let has = |list: &Words| words::of(&lower).any(|word| list.has(word));
+    if has(&REFUSALS) || REFUSAL_PHRASES.is_in(&lower) || has(&LASTING) && !uses_service {
         return None;
     }
     let is_near_trouble = |line: &&Candidate| {
@@ -95,18 +115,7 @@ pub fn about_fix(step: &RankedStep, cause: &Candidate, category: Category, confi
     {
         return Some(Doubt::MayBeNetwork);
     }
-    let purpose = category::command_purpose(step, cause.line.number);
-    let names = [step.name().unwrap_or_default(), step.failed.step.heading.clone()];
-    let fetches =
-        purpose == Some(Dependency) || names.iter().any(|it| step.catalogue.phrases().says(it, Meaning::Fetches));
     let says_why = cause.signals.any(&[Signal::Reason, Signal::Exception]) && cause.has_substance();
     let is_vague = cause.has(Signal::Vague) || !cause.has_substance();
-    (!says_why && !matches!(purpose, Some(Test | Build | Lint)) && (fetches || is_vague && category == Script))
-        .then_some(Doubt::Unrecognised)
-}
-
-/// It names something that is wrong with the request itself.
-fn is_lasting(line: &Candidate) -> bool {
-    let lower = line.message.to_ascii_lowercase();
-    words::of(&lower).any(|word| LASTING.has(word)) || LASTING_PHRASES.is_in(&lower)
+    (uses_service || !says_why && !is_local_work && is_vague && category == Script).then_some(Doubt::Unrecognised)
 }

@@ -45,9 +45,25 @@ pub fn named_in(text: &str) -> Option<String> {
 /// The host that the line names, or else one that a line just before it is fetching from.
 pub fn named_near(cause: &Candidate, candidates: &[Candidate]) -> Option<String> {
     const REACH: u64 = 3;
-    let is_near = |other: &&Candidate| (1..=REACH).contains(&cause.line.ordinal.wrapping_sub(other.line.ordinal));
+    const REACH_IN_A_MESSAGE: u64 = 8;
+    let reach = if cause.indentation() > 0 { REACH_IN_A_MESSAGE } else { REACH };
+    let is_near = |other: &&Candidate| (1..=reach).contains(&cause.line.ordinal.wrapping_sub(other.line.ordinal));
     let before = candidates.iter().rev().filter(is_near).filter(|other| !other.has(Signal::Passing));
     [cause].into_iter().chain(before).find_map(|line| named_in(&line.line.text))
+}
+
+/// The peer that the line names, or that the rest of its sentence does, across a colon at the end of a line or within a
+/// drawn frame.
+pub fn peer_of_wrapped(cause: &Candidate, candidates: &[Candidate]) -> Option<Peer> {
+    const FRAMED_LINES: u64 = 4;
+    let goes_on =
+        |line: &Candidate, next: &Candidate| line.message.ends_with(':') && line.line.ordinal + 1 == next.line.ordinal;
+    let is_in_frame = |other: &Candidate| {
+        (1..=FRAMED_LINES).contains(&other.line.ordinal.wrapping_sub(cause.line.ordinal))
+            && [cause, other].iter().all(|line| line.line.text.trim_start().starts_with('│'))
+    };
+    let rest = candidates.iter().filter(|other| goes_on(other, cause) || goes_on(cause, other) || is_in_frame(other));
+    [cause].into_iter().chain(rest).find_map(|line| peer_in(&line.line.text))
 }
 
 pub fn peer_in(text: &str) -> Option<Peer> {
@@ -63,7 +79,9 @@ pub fn peer_in(text: &str) -> Option<Peer> {
 
 /// The hosts that a line names, in a URL or in the words of a common client.
 fn hosts(text: &str) -> impl Iterator<Item = &str> {
-    HOST_OPENINGS.list.iter().flat_map(|opening| text.split(opening).skip(1)).map(host_at)
+    let with_tls_port = text.split([' ', '(']).filter(|word| word.trim_end_matches([')', ':', ',']).ends_with(":443"));
+    let with_tls_port = with_tls_port.filter(|word| word.starts_with(char::is_alphabetic) && !word.contains('/'));
+    HOST_OPENINGS.list.iter().flat_map(|opening| text.split(opening).skip(1)).chain(with_tls_port).map(host_at)
 }
 
 fn host_at(text: &str) -> &str {

@@ -31,7 +31,7 @@ pub fn finding(step: &RankedStep, passage: &Lines, is_first: bool) -> Finding {
     let stated = spec.filter(|spec| spec.category.is_none_or(|own| own == category)).and_then(|spec| spec.action());
     let mut nature = stated.map_or(Nature::usual(category), Nature::stated);
     let doubt = match &passage.test {
-        Some(test) if nature == Nature::Transient && !doubt::fails_test(cause, test, said) => {
+        Some(test) if nature == Nature::Transient && !doubt::fails_test(cause, test, said, lines) => {
             category = Category::Test;
             Some(Doubt::TestsFailed)
         }

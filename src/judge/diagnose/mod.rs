@@ -3,6 +3,7 @@
 
 pub mod category;
 mod doubt;
+mod earlier;
 pub mod excerpt;
 pub mod host;
 mod line;
@@ -21,7 +22,9 @@ pub fn passage(step: &RankedStep, passage: &Passage, is_first: bool) -> Finding 
     let finding = match passage {
         Passage::Report(item) => place::with_package(step, &item.source, report::finding(step, item, is_first)),
         Passage::Lines(lines) => {
-            place::in_package(step, step.lines()[lines.cause].line, line::finding(step, lines, is_first))
+            let (cause, finding) = (&step.lines()[lines.cause], line::finding(step, lines, is_first));
+            let finding = if lines.test.is_none() { earlier::with_outage(step, cause, finding) } else { finding };
+            place::in_package(step, cause.line, finding)
         }
     };
     let finding = reproduce::with_commands(step, passage, finding);
@@ -46,6 +49,6 @@ fn outside_fault<'c, 'a>(lines: &[&'c Candidate<'a>], message: &str, is_test: bo
 }
 
 /// The tool that a pattern or a layout is for.
-fn tool_of(id: &str) -> String {
+pub fn tool_of(id: &str) -> String {
     id.split('/').next().unwrap_or(id).to_owned()
 }

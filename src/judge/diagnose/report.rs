@@ -71,7 +71,7 @@ pub fn finding(step: &RankedStep, item: &Item, is_first: bool) -> Finding {
     };
     let of_tool = || lines.iter().copied().filter(is_of_tool).min_by_key(|line| !is_said(line));
     match (outside, of_tool()) {
-        (Some(cause), _) => with_outside_fault(step, item, cause, said, finding),
+        (Some(cause), _) => with_outside_fault(step, item, &whole, [cause, said.unwrap_or(cause)], finding),
         (None, Some(known)) => with_tools_pattern(step, known, finding),
         (None, None) => finding,
     }
@@ -111,6 +111,13 @@ fn diff<'a>(step: &'a RankedStep, item: &'a Item) -> impl Iterator<Item = &'a st
     lines.filter_map(relayed).filter_map(|text| excerpt::changed_side(text.strip_prefix("E ").unwrap_or(text)))
 }
 
+/// The first line that each side of the diff has. Tools differ in which side is the expected one.
+fn first_difference<'a>(step: &'a RankedStep, item: &'a Item) -> Option<[&'a str; 2]> {
+    let side =
+        |mark| diff(step, item).find_map(|line| line.strip_prefix(mark)).map(|it| it.trim().trim_end_matches(','));
+    Some([side('-')?, side('+')?])
+}
+
 /// A test that goes on after a failed check reports each one in the same form.
 fn further_errors<'a>(item: &Item, report: &[Candidate<'a>]) -> Vec<&'a str> {
     let Some(first) = report.iter().find(|it| it.line.number == item.line.number && item.test.is_some()) else {
@@ -143,7 +150,10 @@ fn title(step: &RankedStep, item: &Item, report: &[Candidate], message: &str) ->
     };
     match item.comparison() {
         Some((expected, actual)) => title::of_comparison(test, expected, actual),
-        None => title::of_test(test, &statement::of_report(step, report, item, test), paths),
+        None => match first_difference(step, item).filter(|_| statement::is_only_diff(message)) {
+            Some(sides) => title::of_difference(test, sides),
+            None => title::of_test(test, &statement::of_report(step, report, item, test), paths),
+        },
     }
 }
 
@@ -152,8 +162,8 @@ fn title(step: &RankedStep, item: &Item, report: &[Candidate], message: &str) ->
 fn with_outside_fault(
     step: &RankedStep,
     item: &Item,
-    cause: &Candidate,
-    said: Option<&Candidate>,
+    report: &[Candidate],
+    [cause, said]: [&Candidate; 2],
     finding: Finding,
 ) -> Finding {
     let Some(found) = cause.cause() else { return finding };
@@ -164,7 +174,7 @@ fn with_outside_fault(
     let in_step = step.ranking.index_of(cause.line.number).map_or(cause, |index| &step.lines()[index]);
     let doubt = match &item.test {
         _ if nature != Nature::Transient => None,
-        Some(test) if !doubt::fails_test(cause, test, said.unwrap_or(cause)) => {
+        Some(test) if !doubt::fails_test(cause, test, said, report) => {
             category = Category::Test;
             Some(Doubt::TestsFailed)
         }
@@ -178,8 +188,13 @@ fn with_outside_fault(
         kind: if is_outage { ProblemKind::Other } else { finding.kind },
         title: match &item.test {
             None if is_outage => statement::title(step, std::slice::from_ref(cause), 0, Some(found), None),
-            Some(test) if doubt.is_none() && !repeats(cause.message, &item.message) => {
-                title::of_test(test, cause.message, step.catalogue.paths())
+            Some(test)
+                if doubt.is_none() && (nature == Nature::Transient || !repeats(cause.message, &item.message)) =>
+            {
+                let host = host::named_near(cause, report).filter(|host| !cause.message.contains(host));
+                let said =
+                    host.filter(|_| category == Category::Network).map(|host| format!("{host}: {}", cause.message));
+                title::of_test(test, said.as_deref().unwrap_or(cause.message), step.catalogue.paths())
             }
             _ => finding.title,
         },

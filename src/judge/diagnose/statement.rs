@@ -1,6 +1,6 @@
 //! Gathers all that a tool says of one fault: its headline, the lines that complete that, and its deepest reason.
 
-use super::host;
+use super::{excerpt, host};
 use crate::judge::collect::repeats;
 use crate::judge::rank::{Candidate, Signal, shape};
 use crate::judge::steps::RankedStep;
@@ -14,6 +14,8 @@ use crate::title::{self, Parts};
 
 /// How many lines may complete a headline.
 const MOST_LINES: usize = 4;
+/// A tool that wraps its text fills about this much of a line.
+const FULL_LINE: usize = 68;
 
 /// The title for the line at `index`, which has the pattern `found`.
 pub fn title(
@@ -72,10 +74,12 @@ fn headline_above<'c, 'a>(lines: &'c [Candidate<'a>], index: usize, said: &str) 
 pub fn of_report(step: &RankedStep, report: &[Candidate], item: &Item, test: &TestId) -> String {
     let at = report.iter().position(|line| line.line.number == item.line.number);
     let said = match at {
+        Some(at) if let Some(said) = in_data(&item.message, &report[at..]) => said,
         _ if item.message.is_empty() => first_reason(step, &report.iter().collect::<Vec<_>>(), test, report),
         Some(at) if is_only_headline(&item.message) && repeats(report[at].message, &item.message) => {
             let completed = of_line(report, at);
-            if completed.len() > item.message.len() { completed } else { item.message.clone() }
+            let says_more = completed.len() > item.message.len() && !completed.contains(test.short());
+            if says_more { completed } else { item.message.clone() }
         }
         Some(at) => with_deepest_reason(item.message.clone(), &report[at + 1..]),
         None => item.message.clone(),
@@ -86,6 +90,12 @@ pub fn of_report(step: &RankedStep, report: &[Candidate], item: &Item, test: &Te
         said.contains("SyntaxError") && !wording::has_subject(&said) && !test.to_lowercase().contains(&file)
     };
     item.location.as_ref().filter(is_elsewhere).map_or(said.clone(), |place| title::in_file(&said, place))
+}
+
+/// Whether a test's message has no more to say than its diff: it names a matcher, or is a part of that diff.
+pub fn is_only_diff(message: &str) -> bool {
+    let opening = message.split([':', '\n']).next().unwrap_or_default();
+    opening.starts_with("expect(") || excerpt::changed_side(message).is_some()
 }
 
 /// What a test that no layout reads failed with. `pointed` is the one of its `own` lines that is blamed.
@@ -116,6 +126,20 @@ fn first_reason(step: &RankedStep, own: &[&Candidate], test: &TestId, all: &[Can
     index.map(|index| of_line(all, index)).unwrap_or_default()
 }
 
+/// An exception that prints itself as data, with the first message in that data.
+fn in_data(said: &str, below: &[Candidate]) -> Option<String> {
+    let name = said
+        .split_once(": ")
+        .filter(|(name, data)| {
+            wording::is_exception(name) && ["[", "{"].contains(&data.split(' ').next().unwrap_or_default())
+        })?
+        .0;
+    let message = below
+        .iter()
+        .find_map(|line| line.message.strip_prefix("\"message\": ").or(line.message.strip_prefix("message: ")))?;
+    Some(format!("{name}: {}", message.trim_matches(['"', '\'', ','])))
+}
+
 /// The line, with those below it for as long as it only leads up to them.
 fn completed(lines: &[Candidate], index: usize) -> String {
     let head = &lines[index];
@@ -125,9 +149,11 @@ fn completed(lines: &[Candidate], index: usize) -> String {
         let (above, next) = (&two[0], &two[1]);
         let is_announced = above.message.ends_with(':') || wording::adds_nothing(&said, "");
         let opening = next.message.split(' ').next().unwrap_or_default();
-        let is_wrapped = is_under(head, next)
+        let is_filled =
+            next.indentation() > 0 && next.indentation() == above.indentation() && above.line.text.len() >= FULL_LINE;
+        let is_wrapped = (is_under(head, next) || is_filled)
             && !next.has(Signal::ErrorPrefix)
-            && opening.chars().all(char::is_lowercase)
+            && opening.trim_end_matches(['"', ',', '.']).chars().all(char::is_lowercase)
             && !said.ends_with(['.', ')']);
         let goes_on = is_announced || is_wrapped || is_under(head, next) && is_only_headline(&said);
         let is_other = is_link(next) && !is_announced

@@ -5,6 +5,7 @@ use super::signals::Signal;
 use crate::log::Mark;
 use crate::model::Category;
 use crate::patterns::Meaning;
+use crate::patterns::words::IGNORING_ENDINGS;
 
 /// How far after a failure a tool may still be reporting it, and how far back its trials reach.
 const REACH: u64 = 80;
@@ -80,4 +81,33 @@ pub fn mark_tolerated(candidates: &mut [Candidate]) {
         candidates[output].iter_mut().for_each(|line| line.signals.add(Signal::Tolerated));
         candidates[..last].iter_mut().for_each(|line| line.signals.add(Signal::Survived));
     }
+}
+
+/// Marks the findings of a checker that the script runs with `|| true`, if the step went on to say something else.
+pub fn mark_ignored_checks(candidates: &mut [Candidate], script: &[&str]) {
+    let is_ignored_finding = |line: &Candidate| {
+        let Some(found) = line.matches.first().filter(|_| !line.is_transient()) else { return false };
+        // The id `npm/audit` names a command, and `mypy/error` only its tool.
+        let command = found.pattern.id.replace('/', " ");
+        let tool = command.split(' ').next().unwrap_or_default();
+        is_ignored_by(script, &command) || line.may_carry_on() && is_ignored_by(script, tool)
+    };
+    if !script.iter().any(|line| line.contains("||")) {
+        return;
+    }
+    let found = || candidates.iter().enumerate().filter(|(_, line)| is_ignored_finding(line)).map(|(at, _)| at);
+    let Some((first, last)) = found().next().zip(found().next_back()) else { return };
+    let is_other_fault = |line: &Candidate| line.states_cause() && line.is_alarming() && !is_ignored_finding(line);
+    if candidates[last + 1..].iter().any(is_other_fault) {
+        let marked: Vec<usize> =
+            (first..=last).filter(|&at| !is_other_fault(&candidates[at]) || candidates[at].cause().is_none()).collect();
+        marked.into_iter().for_each(|at| candidates[at].signals.add(Signal::Tolerated));
+    }
+}
+
+/// Whether the script goes on whatever becomes of each call of a command, as with `curl … || true`.
+pub fn is_ignored_by(script: &[&str], command: &str) -> bool {
+    let commands = script.iter().flat_map(|line| line.split(';'));
+    let mut calls = commands.filter(|call| format!(" {call} ").contains(&format!(" {command} "))).peekable();
+    calls.peek().is_some() && calls.all(|call| IGNORING_ENDINGS.ends(call.trim_end()))
 }

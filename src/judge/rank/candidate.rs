@@ -4,7 +4,7 @@ use super::shape;
 use super::signals::{Signal, Signals, nearness};
 use crate::log::{Line, Mark};
 use crate::model::{Action, Category, TestId};
-use crate::patterns::words::{self, NETWORK, STAGED};
+use crate::patterns::words::{self, NETWORK};
 use crate::patterns::{Catalogue, Match, Meanings, Role, Site};
 
 /// Signals that show a line to be something other than a diagnostic.
@@ -195,7 +195,7 @@ impl<'a> Candidate<'a> {
 
     /// The error is one that a test asked for or compared against.
     pub fn is_staged(&self) -> bool {
-        STAGED.is_in(&self.line.text.to_ascii_lowercase().replace("unexpected", ""))
+        shape::is_staged(&self.line.text)
     }
 
     /// It plainly reports an error.

@@ -1,6 +1,6 @@
 //! Weighs each line of the failed step by where it stands among the others.
 
-mod aftermath;
+pub mod aftermath;
 mod candidate;
 pub mod chain;
 mod explain;
@@ -39,7 +39,13 @@ pub struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    pub fn of(lines: &'a [Line], listing: &Listing, twin: Option<&Twin>, catalogue: &'a Catalogue) -> Self {
+    pub fn of(
+        lines: &'a [Line],
+        script: &[&str],
+        listing: &Listing,
+        twin: Option<&Twin>,
+        catalogue: &'a Catalogue,
+    ) -> Self {
         let candidate = |index| Candidate::at(Site { lines, index }, catalogue);
         let mut candidates: Vec<_> = if lines.len() < MIN_PARALLEL_LINES {
             (0..lines.len()).map(candidate).collect()
@@ -55,6 +61,7 @@ impl<'a> Ranking<'a> {
         ranking.discount_recovered_tests(listing);
         aftermath::mark_probes(&mut ranking.candidates);
         aftermath::mark_tolerated(&mut ranking.candidates);
+        aftermath::mark_ignored_checks(&mut ranking.candidates, script);
         aftermath::mark_reporting(&mut ranking.candidates);
         // Then, which lines belong together.
         ranking.label_prefixed_messages();

@@ -233,6 +233,11 @@ fn is_count(lower: &str, words: &[&str]) -> bool {
     lower.len() < LONGEST_SUMMARY && counts()
 }
 
+/// The words are those of a test that asks for an error, or compares against one.
+pub fn is_staged(text: &str) -> bool {
+    words::STAGED.is_in(&text.to_ascii_lowercase().replace("unexpected", ""))
+}
+
 /// A label or one word alone, or a few words that end in a colon.
 pub fn says_little(lower: &str) -> bool {
     let is_substance = |word: &&str| !is_label(word) && word.chars().any(char::is_alphabetic);

@@ -76,7 +76,7 @@ signals! {
     FatalWarning 0.0 "is the worst that the failed step printed",
     OtherTask -5.0 "comes from a task or build step that did not fail",
     InRecoveredTest -14.0 "is about a test that passed on a re-run",
-    Tolerated -10.0 "comes from a command whose failure the script checked and went past",
+    Tolerated -10.0 "comes from a command whose failure the script went past",
     InPassingTwin -4.0 "also appears in a passing job",
 }
 

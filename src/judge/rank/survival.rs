@@ -26,6 +26,7 @@ pub fn discount(candidates: &mut [Candidate]) {
             && is_outlived(candidate, &candidates[index + 1..]);
         let survived = outlived
             || candidates.get(index + 1).is_some_and(dismisses_error)
+            || dismisses_itself(candidate)
             || (!candidate.may_carry_on() && successes >= SUCCESSES);
         // What comes just before a mark of failure may be its reason, however much passes afterwards.
         successes = if candidate.message.starts_with("FAIL") {
@@ -98,6 +99,12 @@ pub fn speaks_of_transfer(candidate: &Candidate) -> bool {
 fn dismisses_error(next: &Candidate) -> bool {
     let lower = next.message.trim_start_matches('.').to_ascii_lowercase();
     lower.starts_with("using ") && STAND_INS.is_in(&lower) || lower == "ignoring" || CARRYING_ON_OPENINGS.opens(&lower)
+}
+
+/// Its last sentence says that the tool goes on.
+fn dismisses_itself(line: &Candidate) -> bool {
+    let last = line.message.rsplit_once(". ").filter(|_| line.cause().is_none());
+    last.is_some_and(|(_, last)| CARRYING_ON_OPENINGS.opens(&last.to_ascii_lowercase()))
 }
 
 fn ends_transfer(candidate: &Candidate) -> bool {

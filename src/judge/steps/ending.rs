@@ -208,9 +208,14 @@ pub fn exit_code(trailer: &Line) -> Option<i64> {
 
 /// What an exit code alone says.
 fn exited(trailer: &Line, catalogue: &Catalogue) -> Ending {
-    const UNKNOWN: &str = "Make the step print why it fails, as with `set -x`, or open the whole log.";
+    const UNKNOWN: &str = "Make the step print each command as it runs, or open the whole log.";
     let code = exit_code(trailer);
     let known = code.and_then(|code| catalogue.exit_code(code));
+    // Windows' status codes are documented in hexadecimal.
+    let code =
+        code.map(
+            |code| if code as u32 >> 30 == 3 && code != -1 { format!("0x{:X}", code as u32) } else { code.to_string() },
+        );
     Ending {
         basis: Basis::Symptom,
         category: known.map_or(Category::Unknown, |known| known.category),

@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 use super::unmarked;
 use crate::judge::rank::{Candidate, Signal, shape};
 use crate::log::{Dialect, Evidence, Line, Mark, Step, StepKind};
-use crate::model::{Category, Conclusion, Job, StepResult};
+use crate::model::{Category, Conclusion, Finding, Job, StepResult};
 use crate::patterns::{Catalogue, Site, layout};
 
 /// The API's times are in whole seconds, as ours are, but come from another clock.
@@ -29,6 +29,12 @@ impl<'a> FailedStep<'a> {
     pub fn lines(self) -> &'a [Line] {
         let lines = &self.step.lines;
         lines.iter().rposition(|line| line.mark == Mark::Trailer).map_or(lines, |trailer| &lines[..=trailer])
+    }
+
+    /// Whether it is the step that the problem failed. The problem's cause may lie in an earlier one.
+    pub fn has(self, finding: &Finding) -> bool {
+        let in_passage = finding.passage.first().map(|numbers| *numbers.start());
+        finding.failure.line.into_iter().chain(in_passage).any(|line| self.spans(line))
     }
 
     pub fn spans(self, line: u64) -> bool {

@@ -33,7 +33,7 @@ impl<'a> RankedStep<'a> {
     pub fn of(job: &'a Job, evidence: &'a Evidence, failed: FailedStep<'a>, context: Context<'a>) -> Self {
         let Context { catalogue, twin, .. } = context;
         let listing = layout::read(failed.step, catalogue);
-        let ranking = Ranking::of(failed.lines(), &listing, twin, catalogue);
+        let ranking = Ranking::of(failed.lines(), &failed.step.commands(), &listing, twin, catalogue);
         Self { job, evidence, failed, catalogue, ranking, listing }
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::text::{block, code, command, marked_block, prose, words};
 use super::{Detail, Sheet};
-use crate::model::{Basis, Confidence, Failure, Problem};
+use crate::model::{Basis, Confidence, Failure, Problem, ProblemKind};
 use crate::report::facts::{self, Depth};
 use crate::report::history::History;
 use crate::report::{escape, snippet};
@@ -28,7 +28,7 @@ pub(super) fn in_full(sheet: &Sheet, problem: &Problem, number: usize, depth: De
     let lead = problem.lead();
     let links = [sheet.place(problem, code), log_link(&lead.failure)];
     let mut blocks = vec![
-        format!("#### {number}. {}", words(&facts::title(problem))),
+        format!("#### {number}. {}", words(&facts::title_beside_place(problem))),
         links.into_iter().flatten().collect::<Vec<_>>().join(" · "),
     ];
     if lead.is_workflow_fault() {
@@ -58,15 +58,16 @@ pub(super) fn in_full(sheet: &Sheet, problem: &Problem, number: usize, depth: De
 /// An item of a list: its place and its whole message.
 pub(super) fn in_a_line(sheet: &Sheet, problem: &Problem, detail: Detail, said: &mut Said) -> String {
     let lead = problem.lead();
-    let (title, message) = (facts::title(problem), &lead.failure.message);
-    let says_more = title.contains('…')
-        || message.chars().count() > crate::title::CHARS
-        || lead.test.is_none() && !message.contains(&title) && !title.contains(&**message);
+    let (title, message) = (facts::title_beside_place(problem), &lead.failure.message);
+    let is_cut = title.contains('…') || message.chars().count() > crate::title::CHARS;
+    // A diagnostic's title is its message, shortened.
+    let is_from_message = lead.kind == ProblemKind::Diagnostic;
+    let says_more = is_cut || lead.test.is_none() && !message.contains(&title) && !title.contains(&**message);
     let place =
         if detail.links { sheet.place(problem, code) } else { facts::place(problem).map(|it| code(&it.to_string())) };
     let parts = [
         place,
-        Some(words(&title)),
+        (!(says_more && is_from_message)).then(|| words(&title)),
         (says_more && !message.is_empty()).then(|| prose(message)),
         said.once(advice(problem)).filter(|_| detail.links),
         said.once(history(problem)).filter(|_| problem.is_inherited()),

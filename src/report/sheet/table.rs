@@ -84,7 +84,7 @@ fn rows(sheet: &Sheet, part: &Part, most: usize) -> Vec<Line> {
 }
 
 fn title(row: &Row) -> String {
-    let title = cell_words(&facts::title(row.first));
+    let title = cell_words(&facts::title_beside_place(row.first));
     match (row.fix_command().map(cell_code), row.more()) {
         (Some(command), None) => format!("{title}. Run {command}"),
         (Some(command), Some(_)) => {

@@ -100,7 +100,7 @@ pub fn list(canvas: &mut Canvas, rows: &[&Row], notes: impl Fn(&Problem) -> Stri
         let more = row.more().map(|more| format!(" ({more})")).unwrap_or_default();
         let label = format!("{INDENT}- {place}{}", " ".repeat(column.saturating_sub(place.width())));
         let ending = more + &notes(row.first);
-        canvas.hang((DIM, &label), PLAIN, &(facts::title(row.first) + &ending), width, usize::MAX);
+        canvas.hang((DIM, &label), PLAIN, &(facts::title_beside_place(row.first) + &ending), width, usize::MAX);
     }
 }
 

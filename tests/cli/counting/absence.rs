@@ -165,7 +165,7 @@ fn a_red_run_or_check_is_found_behind_a_thousand_later_runs() {
     let behind =
         |run| Scenario::of(chores().chain([run, Run { event: "workflow_dispatch", ..green(2000).workflow("Docs") }]));
     assert_eq!(verdict(behind(red(1))), "fix");
-    assert_eq!(verdict(behind(green(1)).check(Check::run(&head(), "coverage", "failure"))), "investigate");
+    assert_eq!(verdict(behind(green(1)).check(Check::run(&head(), "coverage", "failure"))), "fix");
 
     let at_once = chores().map(|run| Run { created_at: green(50).created_at, ..run });
     let outcome = Scenario::of(at_once.chain([red(1), green(2000)])).start().sandbox().run(&[commit_url()]);

@@ -234,7 +234,14 @@ fn seeded(seed: u64, cases: u32) -> ProptestConfig {
 #[test]
 fn the_report_and_the_comment_are_green_only_if_nothing_stands_against_it() {
     proptest!(seeded(11, 120), |(case in cases())| {
-        prop_assert_eq!(judged(&case.start(true)).0["verdict"] == "pass", case.is_clear(true));
+        let server = case.start(true);
+        let [report, comment] = ["analyze", "comment"].map(|command| {
+            let outcome = server.sandbox().run(&[command, &pull_url(7), "--no-history", "--format", "json"]);
+            // A command that could read nothing prints nothing.
+            if outcome.code == 2 && outcome.stdout.is_empty() { Value::Null } else { outcome.json() }
+        });
+        prop_assert_eq!(report["verdict"] == "pass", case.is_clear(true));
+        prop_assert_eq!(comment["body"].as_str().is_some_and(|body| body.starts_with('✅')), case.is_clear(true));
     });
 }
 

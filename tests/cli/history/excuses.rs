@@ -96,7 +96,7 @@ fn that_takes_enough_lone_failures_and_an_unchanged_test() {
 }
 
 #[test]
-fn a_changed_file_is_named_and_completes_a_path_that_only_it_fits() {
+fn a_path_is_never_completed_from_a_changed_file() {
     let errors = ["ring.c:41:9: error: 'size' undeclared", "util.c:2:1: error: 'n' undeclared", LID];
     let files = ["lib/ring/ring.c", "a/util.c", "b/util.c", "docs/lid.c"];
     let server = changing(proposed(compiling("build", &errors), [green(1)]), &files).start();
@@ -104,7 +104,7 @@ fn a_changed_file_is_named_and_completes_a_path_that_only_it_fits() {
         let report = server.sandbox().json(&[&[&*run_url(RUN)], more].concat());
         let mut found = rows(&report["problems"], &["/location", "/changed"]);
         found.sort();
-        assert_eq!(found, ["lib/ring/ring.c:41 lib/ring/ring.c", "src/lid.c:7 null", "util.c:2 null"]);
+        assert_eq!(found, ["ring.c:41 null", "src/lid.c:7 null", "util.c:2 null"]);
     }
 }
 
