@@ -51,6 +51,12 @@ pub struct ProblemSummary {
 }
 
 impl JobSummary {
+    /// A job that lost its runner or never got one has no log to lack.
+    pub fn lacks_log(&self) -> bool {
+        let has_none = |it: &Rc<ProblemSummary>| matches!(it.category, Category::Runner | Category::Workflow);
+        !self.has_log && !self.problems.iter().any(has_none)
+    }
+
     pub fn of(job: &Job, context: Context) -> Self {
         let judged = judge::job(job, context);
         let own = judged.findings.iter().filter(|finding| !finding.basis.is_knock_on());

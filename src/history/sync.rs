@@ -39,7 +39,10 @@ fn sync_some(archive: &Archive, runs: &[&RunInfo], is_wanted: impl Fn(&Job) -> b
     let jobs = lists.iter().flat_map(|(run, jobs)| jobs_to_read(jobs).into_iter().map(|job| (*run, job)));
     let jobs: Vec<_> = jobs.filter(|(_, job)| is_wanted(job)).collect();
     archive.load_summaries(&jobs);
-    let unread = jobs.iter().filter(|(run, job)| archive.known_summary(run, job).is_none()).count();
+    let is_unread = |(run, job): &&(&RunInfo, &Job)| {
+        archive.known_summary(run, job).is_none_or(|it| job.conclusion.is_failure() && it.lacks_log())
+    };
+    let unread = jobs.iter().filter(is_unread).count();
     Unread { runs: (runs.len() - lists.len(), runs.len()), jobs: (unread, jobs.len()) }
 }
 

@@ -267,7 +267,8 @@ fn a_watch_gives_up_on_runs_that_never_start_and_on_checks_that_never_end() {
 
 #[test]
 fn a_watch_waits_for_the_workflows_of_the_last_push_and_for_no_others() {
-    let pull = Pull::new(7, &sha(9));
+    // Even a push from before the pull request was opened shows what is about to start.
+    let pull = Pull { opened_at: Some(Timestamp::now()), ..Pull::new(7, &sha(9)) };
     let young = |run: Run| Run { created_at: Timestamp::now(), ..run.of_pull(&pull) };
     let quick = young(Run::new(2, [Job::passed("label")]).workflow("Label"));
     let before = |workflow| Run::new(1, [Job::passed("unit")]).workflow(workflow).of_pull(&pull).at("topic", &sha(1));

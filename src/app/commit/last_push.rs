@@ -52,8 +52,10 @@ impl Earlier {
             RunFilter { branch: Some(pull.head_branch.raw()), enough: Some(NEWEST_RUNS), ..RunFilter::default() };
         let mut runs = session.github.runs(&commit.repo, &filter)?.runs;
         let newest = commit.filed.iter().max_by_key(|run| (run.created_at, run.id));
-        // A branch's name may have served an earlier pull request.
-        let is_since_opening = |run: &RunInfo| run.event == Event::Push || Some(run.created_at) >= pull.opened_at;
+        // A branch's name may have served an earlier pull request, whose runs only suggest what is about to start.
+        let is_starting = commit.is_starting(session);
+        let is_since_opening =
+            |run: &RunInfo| run.event == Event::Push || Some(run.created_at) >= pull.opened_at || is_starting;
         runs.retain(|run| {
             matches!(run.event, Event::Push | Event::PullRequest | Event::PullRequestTarget)
                 && run.conclusion != Conclusion::Skipped

@@ -11,7 +11,7 @@ use crate::judge::steps::RankedStep;
 use crate::log::Mark;
 use crate::model::{Action, Category, Finding, ProblemKind, TestId};
 use crate::patterns::Meaning;
-use crate::patterns::words::{COMMONPLACES, COMPLAINTS};
+use crate::patterns::words::{COMMONPLACES, COMPLAINTS, FAILED_STATEMENT_OPENINGS};
 
 /// How far above its reason a tool may announce a failure.
 const HEADLINE: u64 = 6;
@@ -146,7 +146,8 @@ impl<'s, 'a> Owners<'s, 'a> {
         }
         let is_source = |line: &Candidate| {
             let is_in = |it: &&Finding| it.passage.iter().any(|numbers| numbers.contains(&line.line.number));
-            (line.line.text.starts_with("> ") || line.cause().is_none() && line.indentation() >= 4)
+            (FAILED_STATEMENT_OPENINGS.opens(line.line.text.trim_start())
+                || line.cause().is_none() && line.indentation() >= 4)
                 && of_outage.iter().any(is_in)
         };
         (0..lines.len()).filter(|&index| is_source(&lines[index])).for_each(|index| is_held[index] = true);

@@ -88,7 +88,8 @@ pub fn command_purpose(step: &RankedStep, before: u64) -> Option<Category> {
         line.number < before
             && (line.mark == Mark::Command || !line.text.starts_with(char::is_alphanumeric) && is_echo(&line.text))
     });
-    let script = step.commands().into_iter().rev().filter(|text| !text.starts_with('#') && !text.starts_with("echo "));
+    let may_fail = |text: &&str| !text.starts_with('#') && !text.starts_with("echo ") && !IGNORING_ENDINGS.ends(text);
+    let script = step.commands().into_iter().rev().filter(may_fail);
     let mut echoes: Vec<&str> = echoes.take(MOST_ECHOES).map(|line| line.text.as_str()).collect();
     // The shell traces a command only once the one before it has ended.
     echoes.truncate(

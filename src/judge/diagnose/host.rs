@@ -49,21 +49,24 @@ pub fn named_near(cause: &Candidate, candidates: &[Candidate]) -> Option<String>
     let reach = if cause.indentation() > 0 { REACH_IN_A_MESSAGE } else { REACH };
     let is_near = |other: &&Candidate| (1..=reach).contains(&cause.line.ordinal.wrapping_sub(other.line.ordinal));
     let before = candidates.iter().rev().filter(is_near).filter(|other| !other.has(Signal::Passing));
-    [cause].into_iter().chain(before).find_map(|line| named_in(&line.line.text))
+    let rest = candidates.iter().filter(|other| goes_on(cause, other));
+    [cause].into_iter().chain(rest).chain(before).find_map(|line| named_in(&line.line.text))
 }
 
 /// The peer that the line names, or that the rest of its sentence does, across a colon at the end of a line or within a
 /// drawn frame.
 pub fn peer_of_wrapped(cause: &Candidate, candidates: &[Candidate]) -> Option<Peer> {
     const FRAMED_LINES: u64 = 4;
-    let goes_on =
-        |line: &Candidate, next: &Candidate| line.message.ends_with(':') && line.line.ordinal + 1 == next.line.ordinal;
     let is_in_frame = |other: &Candidate| {
         (1..=FRAMED_LINES).contains(&other.line.ordinal.wrapping_sub(cause.line.ordinal))
             && [cause, other].iter().all(|line| line.line.text.trim_start().starts_with('│'))
     };
     let rest = candidates.iter().filter(|other| goes_on(other, cause) || goes_on(cause, other) || is_in_frame(other));
     [cause].into_iter().chain(rest).find_map(|line| peer_in(&line.line.text))
+}
+
+fn goes_on(line: &Candidate, next: &Candidate) -> bool {
+    line.message.ends_with(':') && line.line.ordinal + 1 == next.line.ordinal
 }
 
 pub fn peer_in(text: &str) -> Option<Peer> {

@@ -6,6 +6,7 @@ use super::unmarked;
 use crate::judge::rank::{Candidate, Signal, shape};
 use crate::log::{Dialect, Evidence, Line, Mark, Step, StepKind};
 use crate::model::{Category, Conclusion, Finding, Job, StepResult};
+use crate::patterns::words::{self, COMPLAINTS, NEGATIONS};
 use crate::patterns::{Catalogue, Site, layout};
 
 /// The API's times are in whole seconds, as ours are, but come from another clock.
@@ -238,12 +239,19 @@ fn is_presumed_failed(step: &Step, evidence: &Evidence, catalogue: &Catalogue) -
         return !last.lines.iter().any(|line| line.text == "Job succeeded");
     }
     let ending = last_lines(last, catalogue);
+    let complains = |line: &Candidate| {
+        let is_denied = words::of(&line.message.to_ascii_lowercase()).any(|word| NEGATIONS.has(word));
+        !line.has(Signal::Logged)
+            && (shape::complains_plainly(line.message) || COMPLAINTS.is_in(line.message) && !is_denied)
+    };
     let verdict = ending.iter().rfind(|line| {
         line.shows_success()
             || line.is_diagnostic()
             || line.has(Signal::KnownSymptom)
             || line.has(Signal::Wrapper) && line.has(Signal::Trouble)
-            || line.has_substance() && !line.has(Signal::Warning) && shape::says_failed(line.message)
+            || line.has_substance()
+                && !line.has(Signal::Warning)
+                && (shape::says_failed(line.message) || complains(line))
     });
     let is_cut_short = evidence.dialect == Dialect::Actions && evidence.has_start;
     is_cut_short

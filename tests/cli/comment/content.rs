@@ -35,7 +35,7 @@ fn own_problems_are_open_and_the_rest_is_folded_with_its_proof() {
 
 /// The rows of the table, without its head.
 fn rows(body: &str) -> Vec<&str> {
-    body.lines().filter(|line| line.starts_with("| ")).skip(1).collect()
+    body.lines().filter(|line| line.starts_with("| ")).skip(2).collect()
 }
 
 fn type_errors(count: usize) -> String {

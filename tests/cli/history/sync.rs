@@ -140,3 +140,20 @@ fn a_run_that_was_unfinished_or_a_log_that_was_refused_is_read_again() {
     assert_eq!(digest["period"]["days"][0]["failures"], json!({ "dependency": 1, "network": 1 }));
     assert_eq!(digest["gaps"], json!([]));
 }
+
+#[test]
+fn a_log_that_cannot_be_read_is_a_gap_in_the_list_of_flaky_tests_and_in_a_search() {
+    for status in [502, 410] {
+        let fault = Fault::Answer(Reply::error(status, "Gone"));
+        let server = Scenario::of([Run::new(1, [Job::broken("test")])]).fault(LOGS, usize::MAX, fault).start();
+        for command in [&["flaky", "--branch", "main"][..], &["history", "test_lock"]] {
+            let outcome =
+                server.sandbox().run(&[command, &["--repo", REPO, "--exit-status", "--format", "json"]].concat());
+            let gap = outcome.json()["gaps"][0]["message"].as_str().unwrap_or_default().to_owned();
+            assert!(
+                outcome.code == 1 && gap.starts_with("1 of 1 failed jobs were not read"),
+                "{status} {command:?}: {gap}"
+            );
+        }
+    }
+}
