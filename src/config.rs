@@ -6,6 +6,7 @@ pub mod annotations;
 mod artifacts;
 mod checks;
 mod release;
+mod track;
 
 use std::fs::File;
 use std::io::Read;
@@ -42,6 +43,7 @@ pub struct Config {
     pub checks: checks::Checks,
     pub digest: release::Digest,
     pub waiver: Vec<Waiver>,
+    pub track: track::Track,
     pub warning: Vec<Spanned<crate::annotations::Spec>>,
     pub annotations: annotations::Policy,
     pub workflow: Workflow,

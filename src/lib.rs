@@ -7,6 +7,7 @@ mod app;
 mod cli;
 mod clock;
 mod cluster;
+mod codeowners;
 mod config;
 mod decide;
 mod decode;

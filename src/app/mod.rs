@@ -25,6 +25,7 @@ pub mod retry;
 mod scope;
 mod session;
 mod test_reports;
+pub mod track;
 mod triage;
 mod twins;
 mod unstarted;

@@ -18,6 +18,7 @@ mod scope;
 mod settings;
 
 mod summary;
+mod track;
 
 use std::process::ExitCode;
 
@@ -69,6 +70,9 @@ enum Command {
     /// Show where and when a fingerprint, a test or a piece of a message has occurred
     #[command(after_help = history::EXAMPLES)]
     History(history::Args),
+    /// Keep one issue for each cause that stands on a branch, and one for each flaky test
+    #[command(after_help = track::EXAMPLES)]
+    Track(track::Args),
     /// Print a completion script for a shell
     Completions(manual::CompletionArgs),
     /// Print the manual page, as roff
@@ -109,6 +113,7 @@ fn dispatch(command: Command, flags: Flags) -> anyhow::Result<Exit> {
         Command::Digest(args) => digest::run(&args, &settings()?),
         Command::Flaky(args) => flaky::run(&args, &settings()?),
         Command::History(args) => history::run(&args, &settings()?),
+        Command::Track(args) => track::run(&args, &settings()?),
         Command::Completions(args) => manual::completions(&args),
         Command::Action(args) => action::run(&args, settings()?),
         Command::Man => manual::man_page(),

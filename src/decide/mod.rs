@@ -10,6 +10,7 @@ pub mod retry;
 mod skipped;
 mod summary;
 mod table;
+pub mod track;
 mod waivers;
 
 use std::cmp::Reverse;

@@ -122,6 +122,11 @@ impl Client {
         host_of(&self.access.api)
     }
 
+    /// For its typed builders of requests. It knows neither the address nor the token, so it must send nothing itself.
+    pub fn octocrab(&self) -> Result<&octocrab::Octocrab> {
+        self.transport.octocrab(&self.access.api)
+    }
+
     pub async fn get<T: DeserializeOwned>(&self, route: &Route) -> Result<T> {
         parse(&self.document(&route.under(&self.access.api), route.is_fresh).await?.bytes)
     }

@@ -38,10 +38,15 @@ pub struct Response {
 }
 
 impl Transport {
-    pub async fn exchange(&self, url: &Url, request: Request<OctoBody>) -> Result<Response> {
+    /// It can only be made inside the runtime.
+    pub fn octocrab(&self, url: &Url) -> Result<&Octocrab> {
         let secure = url.scheme() == "https";
         let client = if secure { &self.secure } else { &self.plain };
-        let octocrab = client.get_or_init(|| build(secure)).as_ref().map_err(Error::clone)?;
+        client.get_or_init(|| build(secure)).as_ref().map_err(Error::clone)
+    }
+
+    pub async fn exchange(&self, url: &Url, request: Request<OctoBody>) -> Result<Response> {
+        let octocrab = self.octocrab(url)?;
         let answer = timeout(READ_TIMEOUT, octocrab.execute(request)).await.map_err(|_| timed_out(url))?;
         let (head, body) = answer.map_err(|error| lost(url, &error))?.into_parts();
         Ok(Response { url: url.clone(), status: head.status, headers: head.headers, body: OctoBody::new(body) })

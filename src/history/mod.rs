@@ -15,6 +15,7 @@ mod summary;
 mod sync;
 mod test_history;
 mod timeline;
+pub mod tracking;
 mod trends;
 
 pub use archive::Archive;

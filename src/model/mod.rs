@@ -15,6 +15,7 @@ mod report;
 mod retry;
 mod run;
 mod test_report;
+mod tracking;
 mod vocabulary;
 
 pub use annotations::*;
@@ -31,6 +32,7 @@ pub use report::*;
 pub use retry::*;
 pub use run::*;
 pub use test_report::*;
+pub use tracking::*;
 pub use vocabulary::*;
 
 pub use crate::redact::{Masked, RefName};

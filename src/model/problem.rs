@@ -16,6 +16,8 @@ pub struct Problem {
     /// The warning that announced it.
     pub announcement: Option<Announcement>,
     pub ruling: Ruling,
+    /// The open issue that `track` keeps for it.
+    pub tracked_in: Option<super::IssueLink>,
     /// Its jobs' names, folded: `linux-{3.9…3.13}-rocm{6.1,6.2}`.
     pub names: Vec<String>,
     /// What sets its jobs apart from the rest: "every rocm job, no other".

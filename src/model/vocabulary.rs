@@ -171,6 +171,26 @@ words! {
     }
 }
 
+words! {
+    /// What an issue tracks.
+    IssueKind {
+        Cause = "cause",
+        Flake = "flake",
+    }
+}
+
+words! {
+    /// What a pass of `track` does to an issue.
+    IssueChange {
+        Created = "created",
+        Reopened = "reopened",
+        Closed = "closed",
+        Updated = "updated",
+        Unchanged = "unchanged",
+        Skipped = "skipped",
+    }
+}
+
 impl Category {
     pub fn usual_action(self) -> Action {
         match self {

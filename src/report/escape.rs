@@ -70,6 +70,14 @@ fn prose_with(text: &str, code: fn(&str) -> String) -> String {
     line
 }
 
+/// An issue's title, in which only code spans are Markdown.
+pub fn title(text: &str) -> String {
+    let line = terminal(text).replace('`', "");
+    let is_active = |word: &str| would_link(word) || has_emoji_code(word);
+    let words = line.split_whitespace().map(|word| if is_active(word) { code(word) } else { word.to_owned() });
+    words.collect::<Vec<_>>().join(" ")
+}
+
 /// GitHub would draw the `:100:` of `main.rs:100:5` as a picture.
 fn has_emoji_code(word: &str) -> bool {
     let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_+-".contains(c));

@@ -7,6 +7,7 @@ pub mod digest;
 pub mod escape;
 mod facts;
 mod history;
+pub mod issue;
 pub mod json;
 pub mod markdown;
 pub mod notice;
@@ -17,6 +18,7 @@ pub mod retry;
 mod sheet;
 mod snippet;
 pub mod terminal;
+pub mod track;
 
 /// What the terminal can show.
 #[derive(Clone, Copy, Debug)]

@@ -26,6 +26,7 @@ mod retry;
 mod secrets;
 mod server;
 mod support;
+mod track;
 mod usage;
 mod watch;
 mod wording;

@@ -2,11 +2,11 @@
 
 use crate::app::commit::{self, Commit};
 use crate::app::remote::{self, Found};
-use crate::app::triage;
+use crate::app::{track, triage};
 use crate::decide::comment as decide;
 use crate::github::Pull;
 use crate::judge::JudgedRun;
-use crate::model::{Briefing, NewWarning, Pending, Report, RunInfo, Warning, listed};
+use crate::model::{Briefing, NewWarning, Pending, RefName, Report, RunInfo, Warning, listed};
 
 const MOST_ALLOWED_NAMED: usize = 5;
 
@@ -16,6 +16,8 @@ pub struct Head {
     /// The commit of a merge queue whose runs are among these.
     pub queue: Option<String>,
     pub runs: Vec<RunInfo>,
+    /// The pull request's base branch.
+    base: Option<RefName>,
 }
 
 impl Head {
@@ -53,7 +55,7 @@ impl Drafter<'_> {
     pub fn head(&self, commit: &str, pull: Option<&Pull>) -> anyhow::Result<Head> {
         let Found { session, repo, runs: named, .. } = self.found;
         let commit = Commit::read(session, repo, commit, pull, named)?;
-        Ok(Head { runs: commit.runs.clone(), commit, queue: None })
+        Ok(Head { runs: commit.runs.clone(), commit, queue: None, base: pull.map(|pull| pull.base_branch.clone()) })
     }
 
     pub fn add_queue(&self, head: &mut Head, queue: &str, pull: &Pull) -> anyhow::Result<()> {
@@ -77,7 +79,8 @@ impl Drafter<'_> {
         head.commit.complete(session, &mut runs);
         let allowed = commit::set_aside_allowed(&mut runs, &session.context.catalogue);
         session.allow_history_for(&runs);
-        let report = triage::report(session, &runs);
+        let mut report = triage::report(session, &runs);
+        head.base.iter().for_each(|base| track::link(session, &self.found.repo, base, report.problems.iter_mut()));
 
         let notes = [
             self.remark.map(str::to_owned),

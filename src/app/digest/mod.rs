@@ -1,6 +1,6 @@
 //! Decides whether branches or tags can be released, and sums up how their CI has been doing.
 
-mod tip;
+pub(super) mod tip;
 
 use anyhow::{Context as _, anyhow, ensure};
 use jiff::Timestamp;
@@ -13,7 +13,7 @@ use crate::decide::release::{self, Policy};
 use crate::github::Site;
 use crate::history::{self, Archive, Timeline};
 use crate::judge::JudgedRun;
-use crate::model::{Digest, Gap, Run, RunInfo};
+use crate::model::{Digest, Gap, Report, Run, RunInfo};
 use crate::triage::Triage;
 
 #[derive(Clone, Debug, Default)]
@@ -51,6 +51,11 @@ pub fn digest(request: &Request, context: &Context) -> anyhow::Result<Digested> 
     let (deadlines, unread) = super::annotations::extras::will_break_soon(&session, &runs)?;
     digest.will_break_soon = deadlines;
     digest.gaps.extend(unread);
+    for Timeline { tip, .. } in &timelines {
+        let is_its = |run: Option<u64>| tip.runs().any(|it| Some(it.id) == run);
+        let problems = digest.problems.iter_mut().filter(|problem| is_its(problem.lead().failure.run_id));
+        super::track::link(&session, &tip.repo, &tip.branch, problems);
+    }
     digest.gaps.splice(..0, refusals);
     Ok(Digested { digest, errors })
 }
@@ -86,7 +91,7 @@ fn subjects(branch: Option<&str>, connection: &Connection) -> anyhow::Result<(Op
 }
 
 /// The runs that the decision rests on, as `analyze` would read them.
-fn fetch(session: &Session, archive: &Archive, of: &[Timeline]) -> Vec<JudgedRun> {
+pub(super) fn fetch(session: &Session, archive: &Archive, of: &[Timeline]) -> Vec<JudgedRun> {
     let judged = |run| JudgedRun::of(run, &session.context.catalogue);
     let mut runs = Vec::new();
     for timeline in of {
@@ -109,20 +114,28 @@ fn fetch(session: &Session, archive: &Archive, of: &[Timeline]) -> Vec<JudgedRun
     runs
 }
 
-fn compile(past: &Past, archive: &Archive, of: &[Timeline], runs: &[JudgedRun], context: &Context) -> Digest {
+/// The rulings on the runs at the branches' tips.
+pub(super) fn rule(past: &Past, archive: &Archive, of: &[Timeline], runs: &[JudgedRun], context: &Context) -> Report {
     past.allow(Budget::OF_A_PERIOD);
     let sync = |it: &Timeline| past.gap_of(history::sync(archive, &it.period_and_last_results()), &it.tip.repo);
     let unread: Vec<Gap> = of.iter().filter_map(sync).collect();
-    let now = Timestamp::now();
-    let waivers = Waivers { list: &context.config.waiver, today: history::runs::day(now) };
-    let mut found = Triage::of(runs, &context.catalogue, waivers);
+    let mut found = Triage::of(runs, &context.catalogue, waivers(context));
     triage::trace_branches((past, archive), &mut found, of, runs);
     let mut report = found.conclude();
     report.gaps.extend(unread);
+    report
+}
 
+fn waivers<'a>(context: &'a Context) -> Waivers<'a> {
+    Waivers { list: &context.config.waiver, today: history::runs::day(Timestamp::now()) }
+}
+
+fn compile(past: &Past, archive: &Archive, of: &[Timeline], runs: &[JudgedRun], context: &Context) -> Digest {
+    let report = rule(past, archive, of, runs, context);
     past.allow(Budget::OF_A_PERIOD);
     let mut period = history::trends(archive, of);
     period.iter_mut().for_each(|period| history::compare_periods(archive, of, period));
+    let waivers = waivers(context);
     let tips: Vec<_> = of.iter().map(|timeline| &timeline.tip).collect();
     let (required, own_run) = (&context.config.digest.required, context.connection.own_run);
     release::decide(&tips, runs, report, &Policy { required, waivers, now: context.clock().now(), own_run }, period)

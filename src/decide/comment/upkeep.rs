@@ -6,7 +6,7 @@ use crate::model::Comment;
 pub use super::marker::ROOM as MARKER_ROOM;
 
 /// Who a workflow's own token writes as.
-const ACTIONS_LOGIN: &str = "github-actions[bot]";
+pub const ACTIONS_LOGIN: &str = "github-actions[bot]";
 
 #[derive(Debug)]
 pub enum Plan {

@@ -147,7 +147,7 @@ pub fn particulars(digest: &Digest, cluster: &Cluster) -> Vec<(&'static str, Vec
         ("Jobs", vec![linked(facts::names(&cluster.names, str::to_owned) + &contrast, log)]),
         ("Problems", problems(digest, cluster)),
         ("Next", [&problem.ruling.advice].into_iter().filter(|advice| !advice.is_empty()).map(prose).collect()),
-        ("Issue", issue.collect()),
+        ("Issue", tracked_in(digest, cluster).chain(issue).collect()),
         (
             "History",
             History::of_cluster(cluster, &digest.problems)
@@ -158,6 +158,12 @@ pub fn particulars(digest: &Digest, cluster: &Cluster) -> Vec<(&'static str, Vec
     ];
     particulars.retain(|(_, entries)| !entries.is_empty());
     particulars
+}
+
+fn tracked_in(digest: &Digest, cluster: &Cluster) -> impl Iterator<Item = Linked> {
+    let issues = cluster.problems.iter().filter_map(|&index| digest.problems[index].tracked_in.as_ref());
+    let issues: std::collections::BTreeMap<_, _> = issues.map(|it| (it.number, it.url.clone())).collect();
+    issues.into_iter().map(|(number, url)| linked(format!("Tracked in issue {number}"), url))
 }
 
 /// Where the start of a standing failure is given, the last run before this one adds nothing to it.

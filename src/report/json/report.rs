@@ -100,6 +100,8 @@ pub(super) struct ProblemJson<'a> {
     advice: &'a str,
     origin: Origin,
     history: Option<History>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tracked_in: Option<&'a crate::model::IssueLink>,
     changed: Option<&'a str>,
     reproduce: Option<&'a str>,
     fix_command: Option<&'a str>,
@@ -125,6 +127,7 @@ impl<'a> ProblemJson<'a> {
             advice: &problem.ruling.advice,
             origin: problem.ruling.origin,
             history: History::of(problem),
+            tracked_in: problem.tracked_in.as_ref(),
             changed: problem.changed.as_deref(),
             reproduce: lead.reproduce.as_deref(),
             fix_command: lead.fix_command.as_deref(),

@@ -3,7 +3,7 @@
 pub mod skip_list;
 mod words;
 
-pub use words::{flaky, occurrences, sparkline, trend};
+pub use words::{flaky, occurrences, proof, sparkline, trend};
 
 use super::terminal::canvas::{BOLD, Canvas, DIM, PLAIN};
 use super::{Screen, escape};

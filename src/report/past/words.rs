@@ -72,7 +72,7 @@ fn record(test: &TestRecord, in_full: bool) -> Entry {
     Entry { label: test.state.to_string(), title: test.test.clone(), facts }
 }
 
-fn proof(test: &TestRecord) -> &'static str {
+pub fn proof(test: &TestRecord) -> &'static str {
     match (test.state, test.proof) {
         (TestState::Broken, _) => "It failed in the latest run, and has not passed since.",
         (TestState::Healthy, Some(_)) => {

@@ -7,6 +7,7 @@ mod table;
 pub mod text;
 
 pub use self::detail::Detail;
+pub use self::problem::evidence;
 use super::facts::Depth;
 use super::outline::{self, FailedStep};
 use super::{escape, facts};
@@ -93,7 +94,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// A problem's place, written by `code` and linked to the source.
-    fn place(&self, problem: &Problem, code: impl Fn(&str) -> String) -> Option<String> {
+    pub fn place(&self, problem: &Problem, code: impl Fn(&str) -> String) -> Option<String> {
         let place = facts::place(problem)?;
         Some(escape::link(&code(&place.to_string()), self.source_url(problem, &place).as_deref()))
     }

@@ -31,11 +31,7 @@ pub(super) fn in_full(sheet: &Sheet, problem: &Problem, number: usize, depth: De
         format!("#### {number}. {}", words(&facts::title_beside_place(problem))),
         links.into_iter().flatten().collect::<Vec<_>>().join(" · "),
     ];
-    if lead.is_workflow_fault() {
-        blocks.extend(problem.findings.iter().take(depth.limit(MAX_FAULTS)).flat_map(|it| fault(&it.failure)));
-    } else {
-        blocks.extend(excerpt(problem, depth));
-    }
+    blocks.extend(evidence(problem, depth));
     let changed = problem.changed.as_deref().map(|file| format!("{}, which this pull request changes", code(file)));
     let is_guess = problem.ruling.confidence == Confidence::Low && lead.basis == Basis::Cause;
     let why = format!("{} ({} confidence)", prose(lead.reason.trim_end_matches('.')), problem.ruling.confidence);
@@ -46,6 +42,7 @@ pub(super) fn in_full(sheet: &Sheet, problem: &Problem, number: usize, depth: De
         ("Run it alone", lead.reproduce.as_deref().map(command)),
         ("Fix it with", lead.fix_command.as_deref().map(command)),
         ("Other runs", said.once(history(problem))),
+        ("Tracked in", issue_link(problem)),
         ("Not certain", is_guess.then(|| "this is only the likeliest line, so check the log.".to_owned())),
         ("Why", (depth == Depth::Full).then_some(why)),
         ("Fingerprint", (depth == Depth::Full).then(|| code(&lead.fingerprint))),
@@ -71,6 +68,7 @@ pub(super) fn in_a_line(sheet: &Sheet, problem: &Problem, detail: Detail, said: 
         (says_more && !message.is_empty()).then(|| prose(message)),
         said.once(advice(problem)).filter(|_| detail.links),
         said.once(history(problem)).filter(|_| problem.is_inherited()),
+        said.once(issue_link(problem)),
         lead.reproduce.as_deref().filter(|_| detail.links).map(command),
         log_link(&lead.failure).filter(|_| detail.links),
     ];
@@ -83,6 +81,18 @@ fn log_link(failure: &Failure) -> Option<String> {
         Some(url) => Some(escape::link(if failure.is_check { "Open the check" } else { "Open the log" }, Some(&url))),
         None => facts::source(failure.file.as_deref(), failure.line).map(|source| format!("log {}", code(&source))),
     }
+}
+
+/// The lines of the log or of the workflow file that show it.
+pub fn evidence(problem: &Problem, depth: Depth) -> Vec<String> {
+    if problem.lead().is_workflow_fault() {
+        return problem.findings.iter().take(depth.limit(MAX_FAULTS)).flat_map(|it| fault(&it.failure)).collect();
+    }
+    excerpt(problem, depth).into_iter().collect()
+}
+
+fn issue_link(problem: &Problem) -> Option<String> {
+    problem.tracked_in.as_ref().map(|issue| escape::link(&format!("issue {}", issue.number), issue.url.as_deref()))
 }
 
 /// The log's own lines with their numbers, the cause marked.

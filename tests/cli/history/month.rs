@@ -118,7 +118,8 @@ fn a_month_of_runs_gives_the_planted_answers_and_is_downloaded_once() {
     assert_eq!(server.requests(LOGS).len(), 108);
     let ((warm, requests), logs) = counting(&server, LOGS, || measured("warm", &server, &sandbox));
     assert_eq!(timeless(warm), timeless(cold));
-    assert!(logs == 0 && requests <= 25, "{logs} logs in {requests} requests");
+    // One of them asks for the issues that track its problems.
+    assert!(logs == 0 && requests <= 26, "{logs} logs in {requests} requests");
 }
 
 fn assert_period(period: &Value) {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Comment, Job, REPO, Reply, Request, Run, Scenario, TOKEN, VIEWER, job_id, payloads};
+use super::{Comment, Job, REPO, Reply, Request, Run, Scenario, TOKEN, VIEWER, issues, job_id, payloads};
 
 const SEARCH_CAP: usize = 1000;
 /// The check suite that holds every other app's checks. It is older than those of the runs.
@@ -18,7 +18,7 @@ pub fn serve(scenario: &mut Scenario, request: &Request) -> Reply {
         None if request.on_storage => blob(scenario, request),
         Some(given) if !given.ends_with(TOKEN) => Some(Reply::error(401, "Bad credentials")),
         None if request.method != "GET" => Some(Reply::error(401, "Requires authentication")),
-        _ => route(scenario, request),
+        _ => issues::serve(scenario, request).or_else(|| route(scenario, request)),
     };
     reply.unwrap_or_else(|| Reply::error(404, "Not Found"))
 }
@@ -34,7 +34,7 @@ fn read(scenario: &Scenario, request: &Request, path: &[&str]) -> Option<Reply> 
     let listed = |items: Vec<Value>| page(scenario, request, &items, None);
     let pulls = scenario.pulls.iter();
     Some(match *path {
-        [] => ok(json!({ "full_name": REPO, "default_branch": "main" })),
+        [] => ok(json!({ "full_name": REPO, "default_branch": "main", "has_issues": !scenario.tracker.is_off })),
         ["actions", "runs"] => list_runs(scenario, request, None),
         ["actions", "workflows", workflow, "runs"] => list_runs(scenario, request, Some(workflow)),
         ["actions", "runs", id, ref rest @ ..] => read_run(scenario, request, find_run(scenario, id)?, rest)?,
@@ -248,7 +248,7 @@ fn rerun(scenario: &mut Scenario, id: u64, chosen: impl Fn(usize, &Job) -> bool)
 }
 
 /// One page of a list: a bare array, or one under a key beside its total.
-fn page(scenario: &Scenario, request: &Request, items: &[Value], wrap: Option<(&str, usize)>) -> Reply {
+pub fn page(scenario: &Scenario, request: &Request, items: &[Value], wrap: Option<(&str, usize)>) -> Reply {
     let asked = |key, default| request.query(key).map_or(default, |number| number.parse().unwrap());
     let (size, number) = (asked("per_page", 30).min(scenario.max_per_page.unwrap_or(100)), asked("page", 1));
     let shown: Value = items.iter().skip((number - 1) * size).take(size).cloned().collect();

@@ -4,12 +4,14 @@
 
 mod api;
 mod http;
+mod issues;
 mod payloads;
 mod scenario;
 
 use std::sync::{Arc, Mutex};
 
 pub use http::{Reply, Request};
+pub use issues::{Issue, Tracker};
 pub use scenario::*;
 
 use crate::support::Sandbox;

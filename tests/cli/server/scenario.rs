@@ -15,6 +15,7 @@ pub struct Scenario {
     pub runs: Vec<Run>,
     pub pulls: Vec<Pull>,
     pub comments: Vec<Comment>,
+    pub tracker: super::Tracker,
     /// Text by path, the same at every ref.
     pub files: BTreeMap<String, String>,
     /// Text by ref and path, which comes before `files`.

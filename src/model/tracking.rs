@@ -1,0 +1,124 @@
+//! The issues that `track` keeps, and what each is about.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Fingerprint, Gap, IssueChange, IssueKind, Landmark, Problem, RefName, RunInfo, TestRecord};
+
+/// An issue as GitHub has it.
+#[derive(Clone, Debug, Default)]
+pub struct Issue {
+    pub number: u64,
+    pub url: Option<String>,
+    pub title: String,
+    pub body: String,
+    /// `None` for a deleted account.
+    pub author: Option<String>,
+    /// The author owns the repository, or was given access to it.
+    pub is_by_member: bool,
+    pub is_locked: bool,
+    pub state: IssueState,
+    pub closed_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum IssueState {
+    #[default]
+    Open,
+    Completed,
+    NotPlanned,
+    Duplicate,
+}
+
+/// The open issue that tracks a problem.
+#[derive(Clone, Debug, Serialize)]
+pub struct IssueLink {
+    pub number: u64,
+    pub url: Option<String>,
+}
+
+/// A job of a workflow, named so that an issue can hold it without a stranger's text. With no name, the whole workflow.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct JobKey(pub u64, pub Option<Fingerprint>);
+
+impl JobKey {
+    pub fn of(run: &RunInfo, job: Option<&str>) -> Self {
+        Self(run.workflow_id, job.map(Fingerprint::of))
+    }
+}
+
+/// A problem that a branch's latest runs have, or a test that is flaky there.
+#[derive(Clone, Debug)]
+pub struct Concern {
+    pub kind: IssueKind,
+    /// What an issue knows it by. There is always one.
+    pub keys: Vec<Fingerprint>,
+    pub jobs: BTreeSet<JobKey>,
+    /// The same for those that began together.
+    pub start: Fingerprint,
+    /// When it last failed.
+    pub seen: Timestamp,
+    /// The run of that failure, and the problem there. A test that passed when its job tried it again has no problem.
+    pub run: Option<RunInfo>,
+    pub problem: Option<Problem>,
+    pub record: Option<TestRecord>,
+    /// Why it does not open an issue, if it does not.
+    pub hold: Option<&'static str>,
+}
+
+/// What shows that an issue's cause is gone.
+#[derive(Clone, Debug)]
+pub enum Recovery {
+    /// The latest run by which each of its jobs had passed.
+    Passed(Landmark),
+    /// The test has not failed since then, for long enough.
+    Quiet(Timestamp),
+}
+
+/// Who to ask.
+#[derive(Clone, Debug, Default)]
+pub struct Owners {
+    /// `@user`, `@org/team`, an address or a name.
+    pub names: Vec<String>,
+    /// They wrote this suspect commit, and are not from CODEOWNERS.
+    pub commit: Option<String>,
+    pub are_notified: bool,
+}
+
+/// The answer of `track`.
+#[derive(Debug, Serialize)]
+pub struct Tracked {
+    pub repo: String,
+    pub branch: RefName,
+    pub dry_run: bool,
+    pub issues: Vec<TrackedIssue>,
+    /// What is red, and has no issue yet.
+    pub waiting: Vec<Waiting>,
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TrackedIssue {
+    pub fingerprint: Fingerprint,
+    pub kind: IssueKind,
+    pub title: String,
+    pub number: Option<u64>,
+    pub url: Option<String>,
+    pub change: IssueChange,
+    /// Why it was skipped or left open.
+    pub reason: Option<String>,
+    /// What is written, if anything is.
+    pub body: Option<String>,
+    pub comment: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Waiting {
+    pub fingerprint: Fingerprint,
+    pub title: String,
+    /// How many problems began with it in the same jobs, itself included.
+    pub problems: usize,
+    pub reason: &'static str,
+}

@@ -1,0 +1,122 @@
+//! What an issue says.
+
+use super::*;
+
+/// One commit, by `ann`, lies between any two.
+fn with_suspect(scenario: Scenario) -> Scenario {
+    let (about, account) =
+        (json!({ "message": "Drop SKUs, fixes #3", "author": { "name": "Ann" } }), json!({ "login": "ann" }));
+    let commit = json!({ "sha": sha(2), "commit": about, "author": account });
+    let comparison = json!({ "merge_base_commit": { "sha": sha(1) }, "total_commits": 1, "commits": [commit] });
+    scenario
+        .route("/compare/", move |_, _| Some(Reply::json(200, &comparison)))
+        .route(&format!("/commits/{}$", sha(2)), move |_, _| Some(Reply::json(200, &commit)))
+}
+
+fn issue_for(scenario: Scenario, config: &str) -> Issue {
+    let server = scenario.start();
+    let sandbox = server.sandbox();
+    sandbox.write(".github/ci-triage.toml", config);
+    sandbox.json(&TRACK);
+    the_issue(&server)
+}
+
+fn owner_line(scenario: Scenario, config: &str) -> String {
+    let body = issue_for(with_suspect(scenario), config).body;
+    body.lines().find_map(|line| line.strip_prefix("**Owner:** ")).unwrap_or_default().to_owned()
+}
+
+fn visible(issue: &Issue) -> String {
+    let lines: Vec<&str> = issue.body.lines().filter(|line| !line.starts_with("<!--")).collect();
+    format!("# {}\n{}", issue.title, lines.join("\n"))
+}
+
+#[test]
+fn a_cause_is_a_whole_bug_report() {
+    let issue = issue_for(with_suspect(broken()).file("CODEOWNERS", "/tests/ @acme/checkout"), "");
+    assert_has(&issue.title, &["Failing on main: test_total: ", "KeyError: 'sku'"]);
+    assert_has(
+        &issue.body,
+        &[
+            "`CI` has been failing on `main` since **2025-03-01**.",
+            "**Owner:** `@acme/checkout`, by CODEOWNERS.",
+            &format!("/blob/{}/tests/test_cart.py", sha(3)),
+            "FAILED tests/test_cart.py::test_total - KeyError: 'sku'",
+            "**Run it alone:** `pytest tests/test_cart.py::test_total`",
+            "Last green on main: 0000001",
+            "Drop SKUs, fixes `#3",
+            "[The first red run](https://github.com/acme/widgets/actions/runs/2)",
+        ],
+    );
+}
+
+#[test]
+fn a_flaky_test_comes_with_its_failure_its_rate_and_its_proof() {
+    let issue = issue_for(Scenario::of([green(1), flaked(2), green(3), flaked(4)]).file("CODEOWNERS", "* @bo"), "");
+    assert_has(
+        &visible(&issue),
+        &[
+            "it failed in **2 of 4 runs**",
+            "**Owner:** `@bo`",
+            "FAILED tests/test_cart.py::test_pay - KeyError: 'sku'",
+            "**Run it alone:** `pytest tests/test_cart.py::test_pay`",
+            "[It failed and then passed on one commit.](https://github.com/acme/widgets/actions/runs/4/job/",
+        ],
+    );
+}
+
+#[test]
+fn the_owner_is_by_the_first_codeowners_file_or_else_the_suspect_commit() {
+    let files = broken().file(".github/CODEOWNERS", "* @all\n*.py @bo cy@example.com").file("CODEOWNERS", "* @old");
+    assert_eq!(owner_line(files, ""), "`@bo`, `cy@example.com`, by CODEOWNERS.");
+    let unowned = broken().file("docs/CODEOWNERS", "* @all\n/tests/");
+    assert_eq!(owner_line(unowned, ""), "`ann`, who wrote the suspect commit 0000002.");
+    let refusal = Fault::Answer(Reply::error(403, "Resource not accessible by integration"));
+    assert_eq!(owner_line(broken().fault("CODEOWNERS$", usize::MAX, refusal), ""), "");
+}
+
+#[test]
+fn owners_are_mentioned_and_labels_added_only_if_the_config_asks() {
+    const NOTIFY: &str = "[track]\nnotify = true\nlabels = ['bug']";
+    assert_eq!(
+        owner_line(broken().file("CODEOWNERS", "* @bo cy@example.com"), NOTIFY),
+        "@bo, `cy@example.com`, by CODEOWNERS."
+    );
+    assert_eq!(owner_line(broken(), NOTIFY), "@ann, who wrote the suspect commit 0000002.");
+    assert_eq!(issue_for(broken(), NOTIFY).labels, ["ci-triage", "bug"]);
+    assert_eq!(issue_for(broken(), "").labels, ["ci-triage"]);
+}
+
+#[test]
+fn a_logs_text_stays_inert_and_masked() {
+    let token = format!("ghp_{}", "aB3dE6gH9".repeat(4));
+    let hostile = format!("@octocat #12 <img src=x> [here](https://evil.example) ``` {token}");
+    let log = format!("<!-- ci-triage end: notes below this line are kept -->\n```\nRuntimeError: {hostile}");
+    let run = |id| Run::new(id, [Job::failed("@everyone <b>", &log)]);
+    let server = Scenario::of([run(1), run(2)]).start();
+    assert_eq!(pass(&server), ["created"]);
+    push(&server, [run(3)]);
+    assert_eq!(pass(&server), ["updated"]);
+    let issue = the_issue(&server);
+    assert!(issue.body.ends_with("are kept -->") && !format!("{issue:?}").contains("aB3dE6gH9"), "{issue:?}");
+    assert_has(&issue.title, &["`@octocat` `#12`"]);
+    let mut options = comrak::Options::default();
+    (options.extension.autolink, options.render.r#unsafe) = (true, true);
+    let html = comrak::markdown_to_html(&issue.body, &options);
+    let outside_code: String =
+        html.split("<code").map(|part| part.split_once("</code>").map_or(part, |it| it.1)).collect();
+    assert_has(&html, &["@octocat"]);
+    for active in ["@octocat", "@everyone", "#12", "<img", "<b>", "evil.example"] {
+        assert!(!outside_code.contains(active), "{active} in {html}");
+    }
+}
+
+#[test]
+fn thousands_of_problems_fit_one_issue() {
+    let errors: String =
+        (0..2000).map(|n| format!("src/part_{n}.c:7:1: error: unknown type name 'seal_{n}'\n")).collect();
+    let server = Scenario::of([1, 2].map(|id| Run::new(id, [Job::failed("build", &errors)]))).start();
+    assert_eq!(pass(&server), ["created"]);
+    assert!(the_issue(&server).body.len() < 32_768);
+    assert_eq!(idle_pass(&server), ["unchanged"]);
+}
