@@ -1,7 +1,9 @@
 //! Takes annotations from a log, which has those that GitHub's limits left out.
 
+use std::collections::BTreeSet;
+
 use super::shape::first_line;
-use crate::log::{Evidence, Mark};
+use crate::log::{Evidence, Mark, StepKind};
 use crate::model::{AnnotatedJob, Annotation, AnnotationLevel as Level, Coverage, Job};
 
 const CAP_FOR_A_STEP: usize = 10;
@@ -17,6 +19,8 @@ pub fn job(job: &Job) -> AnnotatedJob {
         && (read.annotations.is_empty() || read.coverage == Coverage::Capped)
     {
         complete(&mut read, evidence);
+    } else if let Some(evidence) = &job.evidence {
+        name_actions(&mut read, evidence);
     }
     read
 }
@@ -48,6 +52,20 @@ pub fn complete(job: &mut AnnotatedJob, log: &Evidence) {
     let is_whole = log.annotations_dropped == 0 && unmatched.len() < CAP_FOR_A_STEP;
     job.coverage = if is_whole { Coverage::Whole } else { Coverage::Capped };
     job.annotations.extend(more);
+    name_actions(job, log);
+}
+
+/// An action calls itself "this action", and only the log shows whose step that was.
+fn name_actions(job: &mut AnnotatedJob, log: &Evidence) {
+    for annotation in &mut job.annotations {
+        let Some(rest) = annotation.message.strip_prefix("This action ") else { continue };
+        let logged = log.annotations.iter().filter(|it| it.message.contains(first_line(&annotation.message)));
+        let steps = logged.filter_map(|logged| log.steps.iter().rfind(|step| step.first_line < logged.line));
+        let actions: BTreeSet<&str> = steps.filter(|it| it.kind == StepKind::Action).map(|it| &*it.heading).collect();
+        if let [action] = Vec::from_iter(actions)[..] {
+            annotation.message = format!("The action {action} {rest}");
+        }
+    }
 }
 
 fn in_log(log: &Evidence) -> Vec<Annotation> {

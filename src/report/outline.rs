@@ -60,7 +60,8 @@ impl<'a> Row<'a> {
 /// Each package's steps together. What the change points at comes first, and tests and compile errors before lint.
 pub fn steps_by_package<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> Vec<FailedStep<'a>> {
     let mut problems: Vec<&Problem> = problems.into_iter().collect();
-    let is_lint = |it: &Problem| it.lead().category == Category::Lint;
+    // A type checker's errors are a compiler's, though its category is `lint`.
+    let is_lint = |it: &Problem| (it.lead().category == Category::Lint, it.lead().linter.is_some());
     problems.sort_by_key(|it| (it.ruling.standing, it.changed.is_none(), is_lint(it)));
     let of_package = |mut own: Vec<&'a Problem>| {
         own.sort_by_key(|it| (it.ruling.standing, is_lint(it), it.lead().fix_command.is_some()));

@@ -99,7 +99,7 @@ fn with_name(test: &TestId, rest_within: impl Fn(usize) -> String) -> String {
 
 /// Without what no title needs, however much room there is.
 fn tidy(text: &str, paths: &Paths) -> String {
-    let mut words: Vec<&str> = text.split_whitespace().filter(|word| !["│", "╷", "╵"].contains(word)).collect();
+    let mut words: Vec<&str> = text.split_whitespace().filter(|word| !["│", "╷", "╵", "[*]"].contains(word)).collect();
     // Wrappers repeat a status, and javac the word "symbol:".
     words.dedup_by(|word, before| {
         word == before && (word.ends_with(':') || word.len() == 3 && word.parse::<u16>().is_ok_and(|it| it >= 400))

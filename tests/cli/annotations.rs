@@ -172,3 +172,12 @@ fn a_warning_has_the_deadline_that_holds_on_the_day() {
         assert_eq!(json!([group["id"], group["deadline"], group["subjects"]]), expected);
     }
 }
+
+#[test]
+fn an_action_that_calls_itself_this_action_is_named() {
+    let step = ["##[group]Run acme/greet@v1", "with:", "  to: all", "##[endgroup]"];
+    let text = log(&[&step[..], &["##[warning]This action is deprecated in favor of acme/hello."]].concat());
+    let report = Sandbox::new().pipe(&["annotations", "-", "--format", "json"], text.as_bytes()).json();
+    assert_eq!(each(&report, "subjects"), json!([["acme/greet@v1"]]));
+    assert!(report["groups"][0]["title"].as_str().unwrap().starts_with("acme/greet@v1 is deprecated in favor"));
+}

@@ -1,6 +1,7 @@
 //! The pull request comment, against a GitHub on loopback: what it says, and that there is only ever one.
 
 mod content;
+mod packages;
 mod upkeep;
 
 use crate::server::{Comment, Fault, Job, Pull, Reply, Run, Scenario, Server, run_url, sha};
