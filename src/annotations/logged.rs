@@ -60,7 +60,8 @@ fn name_actions(job: &mut AnnotatedJob, log: &Evidence) {
     for annotation in &mut job.annotations {
         let Some(rest) = annotation.message.strip_prefix("This action ") else { continue };
         let logged = log.annotations.iter().filter(|it| it.message.contains(first_line(&annotation.message)));
-        let steps = logged.filter_map(|logged| log.steps.iter().rfind(|step| step.first_line < logged.line));
+        let steps =
+            logged.filter_map(|logged| log.steps.iter().rfind(|step| (1..logged.line).contains(&step.first_line)));
         let actions: BTreeSet<&str> = steps.filter(|it| it.kind == StepKind::Action).map(|it| &*it.heading).collect();
         if let [action] = Vec::from_iter(actions)[..] {
             annotation.message = format!("The action {action} {rest}");

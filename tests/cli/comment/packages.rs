@@ -5,7 +5,8 @@ use super::*;
 const WORKFLOW: &str = ".github/workflows/ci.yml";
 
 fn type_error(package: &str) -> String {
-    format!("apps/{package} check: src/index.ts(5,3): error TS2304: Cannot find name 'till'.\n")
+    let error = "src/index.ts(5,3): error TS2304: Cannot find name 'till'.";
+    format!("apps/{package} check$ tsc\napps/{package} check: {error}\napps/{package} check: Failed\n")
 }
 
 fn table(body: &str) -> Vec<&str> {
