@@ -18,10 +18,16 @@ inputs:
     description: The longest wait for re-runs. Keep it well under the job's `timeout-minutes`, so that a comment is left
     default: "60"
   config:
-    description: The config file's path on the default branch. By default `.github/ci-triage.toml`, if it exists
+    description: The config file's path on the default branch, or for the gate on the base. By default `.github/ci-triage.toml`, if it exists
     default: ""
   digest:
     description: A branch or tag. Writes its release digest instead of triaging a run
+    default: ""
+  gate:
+    description: As a workflow's last job, fail unless every other job passed or failed only for a proven flaky test
+    default: "false"
+  allow:
+    description: Set it to `base`, and the gate also lets through the failures that the base branch has
     default: ""
   token:
     description: The token for GitHub's API
@@ -29,8 +35,11 @@ inputs:
 
 outputs:
   verdict:
-    description: fix, investigate, retry, ignore, incomplete or pass; for a digest, go, no-go or incomplete
+    description: fix, investigate, retry, ignore, incomplete or pass; for a digest, go, no-go or incomplete; for the gate, pass or block
     value: ${{ steps.triage.outputs.verdict }}
+  let-through:
+    description: How many problems the gate let through
+    value: ${{ steps.triage.outputs.let-through }}
   json:
     description: The report as one line of JSON; empty if it is too large for an environment variable
     value: ${{ steps.triage.outputs.json }}
@@ -92,6 +101,9 @@ runs:
         INPUT_WAIT_MINUTES: ${{ inputs.wait-minutes }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_DIGEST: ${{ inputs.digest }}
+        INPUT_GATE: ${{ inputs.gate }}
+        INPUT_ALLOW: ${{ inputs.allow }}
+        INPUT_JOB_ID: ${{ job.check_run_id }}
 
     - name: Save history
       if: ${{ !cancelled() && steps.history.outcome == 'success' && steps.triage.outputs.verdict != 'pass' }}

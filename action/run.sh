@@ -8,7 +8,11 @@ work=$(mktemp -d "$home/step.XXXXXX")
 
 # In the workspace, a pull request's own config would be read.
 cd "$work"
-"$home/bin/ci-triage" action --repo "$GITHUB_REPOSITORY" --db "$home/history/history.db" --json-file "$work/report.json" || {
-  echo "::error::ci-triage failed. The end of this step's log says why."
-  exit 1
-}
+code=0
+"$home/bin/ci-triage" action --repo "$GITHUB_REPOSITORY" --db "$home/history/history.db" --json-file "$work/report.json" || code=$?
+case $code in
+  0) exit 0 ;;
+  1) echo "::error::The gate is closed. This job's summary says why." ;;
+  *) echo "::error::ci-triage failed. The end of this step's log says why." ;;
+esac
+exit 1

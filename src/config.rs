@@ -5,6 +5,7 @@
 pub mod annotations;
 mod artifacts;
 mod checks;
+mod gate;
 mod release;
 mod track;
 
@@ -16,7 +17,8 @@ use anyhow::{Context, anyhow, ensure};
 use serde::Deserialize;
 use toml::Spanned;
 
-pub use release::Waiver;
+pub use gate::Gate;
+pub use release::{Purpose, Waiver};
 
 use crate::decode;
 use crate::patterns::{Catalogue, ExitCode, LayoutSpec, PathRule, Phrase, Prefix, Spec};
@@ -42,6 +44,7 @@ pub struct Config {
     pub artifacts: artifacts::Artifacts,
     pub checks: checks::Checks,
     pub digest: release::Digest,
+    pub gate: Gate,
     pub waiver: Vec<Waiver>,
     pub track: track::Track,
     pub warning: Vec<Spanned<crate::annotations::Spec>>,

@@ -9,7 +9,7 @@ use super::remote::{self, Found};
 use super::session::Session;
 use super::{Context, commit, naming, retry, triage};
 use crate::config::{self, Config};
-use crate::github::Error;
+use crate::github::{Error, GitHub};
 use crate::judge::JudgedRun;
 use crate::model::{Report, RetryPlan, Verdict};
 
@@ -32,13 +32,23 @@ pub enum Step {
 
 /// The config on the default branch, which no pull request can change. Without `path`, the usual file, if it exists.
 pub fn config(path: Option<&str>, context: &Context) -> anyhow::Result<Config> {
+    let (site, repo) = naming::repository(&context.connection)?;
+    config_on(&Session::open(context, site.as_ref())?.github, &repo, None, path)
+}
+
+/// The same on any branch.
+pub(super) fn config_on(
+    github: &GitHub,
+    repo: &str,
+    branch: Option<&str>,
+    path: Option<&str>,
+) -> anyhow::Result<Config> {
     let name = path.unwrap_or(config::PATH_IN_CHECKOUT);
     ensure!(!name.contains(".."), "the config input must be a plain path in the repository");
-    let (site, repo) = naming::repository(&context.connection)?;
-    match Session::open(context, site.as_ref())?.github.file(&repo, name, None) {
+    match github.file(repo, name, branch) {
         Ok(bytes) => Config::of_bytes(name, &bytes[..]),
         Err(Error::NotFound { .. }) if path.is_none() => Ok(Config::default()),
-        Err(Error::NotFound { .. }) => bail!("the default branch has no {name}"),
+        Err(Error::NotFound { .. }) => bail!("{} has no {name}", branch.unwrap_or("the default branch")),
         Err(error) if error.is_lack_of_permission() => bail!("cannot read {name}: give the token `contents: read`"),
         // Going on without it could re-run a job that it excludes.
         Err(error) => Err(error).with_context(|| format!("cannot read {name}")),

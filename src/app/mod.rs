@@ -14,6 +14,7 @@ pub mod digest;
 mod directories;
 mod excuses;
 pub mod flaky;
+pub mod gate;
 pub mod gather;
 pub mod history;
 pub mod log;

@@ -7,10 +7,12 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 
 use super::past::Budget;
-use super::{Context, access};
+use super::{Context, access, gate};
+use crate::decide::gate::past_decision;
 use crate::github::{Fetcher, GitHub, JobCache, NoCache, Site};
 use crate::history::Store;
 use crate::judge::JudgedRun;
+use crate::model::GateDecision;
 
 /// How much of the hour's quota history leaves for other workflows' logs, and for the comment.
 const KEPT_FROM_HISTORY: usize = 30;
@@ -61,7 +63,10 @@ impl<'a> Session<'a> {
             let further = run.jobs.iter().filter(|job| job.conclusion.is_failure()).count().saturating_sub(1);
             let info = run.info.as_ref().filter(|_| run.jobs.iter().any(|job| job.conclusion.is_red()))?;
             let is_new = ration.searched.insert((info.id, info.attempt));
-            is_new.then_some(RATION_PER_RUN + further * RATION_PER_FURTHER_FAILURE)
+            // The comment must find the proof that the gate found.
+            let is_let_through = past_decision(run.jobs.iter(), &self.context.config.gate) == Some(GateDecision::Pass);
+            let first = if is_let_through { gate::REQUESTS } else { RATION_PER_RUN };
+            is_new.then_some(first + further * RATION_PER_FURTHER_FAILURE)
         };
         // With none at all, history would not even ask what is remembered.
         let requests = runs.iter().filter_map(share).sum::<usize>().max(1);

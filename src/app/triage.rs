@@ -22,12 +22,17 @@ pub fn report(session: &Session, runs: &[JudgedRun]) -> Report {
 
 /// Adds what other runs, and the pull request's files, show of the problems of `runs`. `baseline` are jobs that passed.
 pub fn trace(session: &Session, triage: &mut Triage, runs: &[JudgedRun], baseline: &[&Job]) {
+    trace_within(REQUESTS_PER_SESSION, session, triage, runs, baseline);
+}
+
+/// The same, in at most about this many requests.
+pub fn trace_within(requests: usize, session: &Session, triage: &mut Triage, runs: &[JudgedRun], baseline: &[&Job]) {
     if triage.problems.is_empty() {
         return;
     }
     let (past, github) = (Past::new(session), &session.github);
     let archive = past.archive();
-    let ceiling = github.requests() + REQUESTS_PER_SESSION;
+    let ceiling = github.requests() + requests.min(REQUESTS_PER_SESSION);
     let allow = |requests| past.allow(Budget { ceiling: ceiling.min(github.requests() + requests), reserve: 0 });
     let mut searches = Vec::new();
     for (run, info) in runs.iter().filter_map(|run| Some((run, run.info.as_ref()?))) {

@@ -9,10 +9,11 @@ use anyhow::{Context as _, bail, ensure};
 use clap::ArgAction;
 use serde::Serialize;
 
-use super::{Exit, Settings, comment, output, summary};
+use super::{Exit, Settings, comment, gate, output, summary};
 use crate::app::bot::{self, Step};
-use crate::app::{Context, analyze, digest};
-use crate::model::{Report, Verdict};
+use crate::app::gate::ConfigSource;
+use crate::app::{self, Context, analyze, digest};
+use crate::model::{GateDecision, Report, Verdict};
 use crate::report;
 
 /// Linux starts no program with an environment variable over 128 KiB, and that is how a later step reads an output.
@@ -33,6 +34,13 @@ pub struct Args {
     config_path: String,
     #[arg(long, env = "INPUT_DIGEST", default_value = "")]
     digest: String,
+    #[arg(long, env = "INPUT_GATE", action = ArgAction::Set, default_value = "false")]
+    gate: bool,
+    #[arg(long, env = "INPUT_ALLOW", default_value = "", value_parser = ["", "base"])]
+    allow: String,
+    /// Empty on a server that does not give it
+    #[arg(long, env = "INPUT_JOB_ID", default_value = "")]
+    job_id: String,
     #[arg(long, env = "GITHUB_EVENT_NAME", default_value = "")]
     event: String,
     #[arg(long, env = "GITHUB_WORKSPACE")]
@@ -46,6 +54,9 @@ pub struct Args {
 
 pub fn run(args: &Args, mut settings: Settings) -> anyhow::Result<Exit> {
     let path = Some(args.config_path.as_str()).filter(|path| !path.is_empty());
+    if args.gate {
+        return keep_gate(args, path, &settings);
+    }
     let config = bot::config(path, &settings.context()?)?;
     settings.config = config;
     let context = settings.context()?;
@@ -53,7 +64,9 @@ pub fn run(args: &Args, mut settings: Settings) -> anyhow::Result<Exit> {
         _ if !args.digest.is_empty() => write_digest(args, &context),
         "workflow_run" | "check_run" | "status" => handle_event(args, &context),
         "pull_request" | "merge_group" | "push" => check_workflows(args, &context),
-        _ => bail!("run this action on workflow_run, pull_request, merge_group or push, or set its digest input"),
+        _ => {
+            bail!("run this action on workflow_run, pull_request, merge_group or push, or set its gate or digest input")
+        }
     }
 }
 
@@ -72,6 +85,18 @@ fn handle_event(args: &Args, context: &Context) -> anyhow::Result<Exit> {
     };
     bot::handle_event(&request, context, &mut tell)?;
     Ok(exit_after(&errors))
+}
+
+fn keep_gate(args: &Args, config_path: Option<&str>, settings: &Settings) -> anyhow::Result<Exit> {
+    ensure!(args.digest.is_empty(), "set only one of the inputs gate and digest");
+    let (job_id, config) = (args.job_id.parse().ok(), ConfigSource::Base(config_path.map(str::to_owned)));
+    let request = app::gate::Request { run: None, job_id, allows_base: !args.allow.is_empty(), config };
+    gate::answer(&request, settings, |gate| {
+        set_outputs(args, &gate.decision(), &report::json::GateJson::of(gate))?;
+        let let_through = if gate.decision() == GateDecision::Pass { gate.problems.len() } else { 0 };
+        append_outputs(args, &format!("let-through={let_through}\n"))?;
+        output::print(report::gate::terminal(gate, settings.screen))
+    })
 }
 
 fn write_digest(args: &Args, context: &Context) -> anyhow::Result<Exit> {
@@ -113,7 +138,10 @@ fn set_outputs(args: &Args, verdict: &impl Serialize, result: &impl Serialize) -
     let line: String = json.lines().map(str::trim_start).collect();
     let line = if line.len() <= MAX_OUTPUT_BYTES { &line } else { "" };
     let (verdict, path) = (serde_json::to_value(verdict)?, args.json_file.display());
-    let outputs = format!("verdict={}\njson-file={path}\njson={line}\n", verdict.as_str().unwrap_or_default());
+    append_outputs(args, &format!("verdict={}\njson-file={path}\njson={line}\n", verdict.as_str().unwrap_or_default()))
+}
+
+fn append_outputs(args: &Args, outputs: &str) -> anyhow::Result<()> {
     let file = OpenOptions::new().append(true).create(true).open(&args.outputs);
     file.and_then(|mut file| file.write_all(outputs.as_bytes())).context("cannot write the step's outputs")
 }

@@ -7,6 +7,7 @@ mod comment;
 mod digest;
 mod exit;
 mod flaky;
+mod gate;
 mod history;
 mod log;
 mod manual;
@@ -59,6 +60,8 @@ enum Command {
     Comment(comment::Args),
     /// Re-run a run's failed jobs, if every cause is temporary
     Retry(retry::Args),
+    /// As a workflow's last job: pass if every other job passed, or failed only for a proven flaky test
+    Gate(gate::Args),
     /// Decide whether a branch or tag can be released, and sum up its recent runs
     #[command(after_help = digest::EXAMPLES)]
     Digest(digest::Args),
@@ -101,7 +104,9 @@ fn dispatch(command: Command, flags: Flags) -> anyhow::Result<Exit> {
     anyhow::ensure!(!is_refused, "only `analyze` writes a brief; choose text, markdown or json");
     let is_refused = flags.format == Format::Slack && !matches!(command, Command::Digest(_));
     anyhow::ensure!(!is_refused, "only `digest` writes for Slack; choose text, markdown or json");
-    let settings = || Settings::settle(flags);
+    let is_gate = matches!(command, Command::Gate(_));
+    // The checkout is the pull request's, which must not set the rules that it is judged by.
+    let settings = || if is_gate { Settings::without_checkout(flags) } else { Settings::settle(flags) };
     match command {
         Command::Analyze(args) => analyze::run(&args, &settings()?),
         Command::Annotations(args) => annotations::run(&args, &settings()?),
@@ -110,6 +115,7 @@ fn dispatch(command: Command, flags: Flags) -> anyhow::Result<Exit> {
         Command::Patterns(command) => patterns::run(&command, &settings()?),
         Command::Comment(args) => comment::run(&args, &settings()?),
         Command::Retry(args) => retry::run(&args, &settings()?),
+        Command::Gate(args) => gate::run(&args, &settings()?),
         Command::Digest(args) => digest::run(&args, &settings()?),
         Command::Flaky(args) => flaky::run(&args, &settings()?),
         Command::History(args) => history::run(&args, &settings()?),

@@ -72,12 +72,20 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn settle(mut flags: Flags) -> anyhow::Result<Self> {
+    pub fn settle(flags: Flags) -> anyhow::Result<Self> {
+        Self::with_default(flags, Config::of_checkout)
+    }
+
+    pub fn without_checkout(flags: Flags) -> anyhow::Result<Self> {
+        Self::with_default(flags, || Ok(Config::default()))
+    }
+
+    fn with_default(mut flags: Flags, default: fn() -> anyhow::Result<Config>) -> anyhow::Result<Self> {
         // A workflow that passes on an unset value leaves the variable empty.
         flags.api_url = flags.api_url.filter(|url| !url.is_empty());
         let config = match &flags.config {
             Some(path) => Config::read(path)?,
-            None => Config::of_checkout()?,
+            None => default()?,
         };
         Ok(Self { flags, config, screen: screen() })
     }

@@ -27,6 +27,21 @@ pub struct Waiver {
     /// The steps that the failure may keep from running, with `*` and `?` as wildcards.
     #[serde(default)]
     pub may_skip: Vec<String>,
+    #[serde(default = "releases_only")]
+    pub applies_to: Vec<Purpose>,
+}
+
+/// What a waiver lets go ahead.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    #[default]
+    Releases,
+    Merges,
+}
+
+fn releases_only() -> Vec<Purpose> {
+    vec![Purpose::Releases]
 }
 
 fn fingerprint<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {

@@ -3,6 +3,7 @@
 
 mod cancellation;
 pub mod comment;
+pub mod gate;
 mod job;
 mod origin;
 pub mod release;

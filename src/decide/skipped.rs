@@ -20,12 +20,15 @@ pub fn steps(job: &Job) -> impl Iterator<Item = &Masked> {
 
 /// Those of them that do more than upload or clean up. `may_skip` names others that do not count, with wildcards.
 pub fn work(job: &Job, may_skip: &[&str]) -> Vec<Masked> {
-    let is_allowed = |name: &str| may_skip.iter().any(|pattern| WildMatch::new_case_insensitive(pattern).matches(name));
-    steps(job).filter(|name| !is_housekeeping(name) && !is_allowed(name)).cloned().collect()
+    steps(job).filter(|name| !is_housekeeping(name) && !is_named(name, may_skip)).cloned().collect()
+}
+
+pub fn is_named(name: &str, patterns: &[&str]) -> bool {
+    patterns.iter().any(|pattern| WildMatch::new_case_insensitive(pattern).matches(name))
 }
 
 /// GitHub gives only a step's name, so one that leaves any doubt is work.
-fn is_housekeeping(name: &str) -> bool {
+pub fn is_housekeeping(name: &str) -> bool {
     let name = name.to_lowercase().replace(',', " and ");
     let name = name.trim_start_matches(|c: char| !c.is_alphanumeric());
     let words: Vec<&str> = words::of(name).collect();

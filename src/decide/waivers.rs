@@ -13,10 +13,16 @@ use crate::model::*;
 #[derive(Clone, Copy, Default)]
 pub struct Waivers<'a> {
     pub list: &'a [config::Waiver],
+    pub purpose: config::Purpose,
     pub today: Date,
 }
 
 impl Waivers<'_> {
+    /// Those that apply to its purpose, expired or not.
+    pub fn all(&self) -> impl Iterator<Item = &config::Waiver> {
+        self.list.iter().filter(|waiver| waiver.applies_to.contains(&self.purpose))
+    }
+
     pub fn covers(&self, finding: &Finding) -> bool {
         self.covering(finding).next().is_some()
     }
@@ -26,8 +32,8 @@ impl Waivers<'_> {
         self.covering(finding).flat_map(|waiver| &waiver.may_skip).map(String::as_str).collect()
     }
 
-    fn covering(&self, finding: &Finding) -> impl Iterator<Item = &config::Waiver> {
-        self.list.iter().filter(|waiver| self.today <= waiver.expires && names(waiver, finding))
+    pub(super) fn covering(&self, finding: &Finding) -> impl Iterator<Item = &config::Waiver> {
+        self.all().filter(|waiver| self.today <= waiver.expires && names(waiver, finding))
     }
 
     /// The problems of a job that no waiver covers.

@@ -79,6 +79,22 @@ impl<'a> Fetcher<'a> {
         self.wait_for(self.read_jobs(run, jobs.into_iter().collect()))
     }
 
+    /// The log of a job that passed. `None` if GitHub no longer has it.
+    pub fn passing_log(&self, run: &RunInfo, job: &Job) -> Result<Option<Evidence>> {
+        let mut job = job.clone();
+        if !self.recall(run, &mut job) {
+            job.evidence = match self.wait_for(self.log(run, job.id.unwrap_or_default())) {
+                Err(Error::Gone | Error::NotFound { .. }) => return Ok(None),
+                log => Some(log?.0),
+            };
+            if job.evidence.as_ref().is_some_and(|log| log.steps.is_empty()) {
+                return Err(Error::Malformed("the log is empty".to_owned()));
+            }
+            self.cache.keep(run, &job);
+        }
+        Ok(job.evidence)
+    }
+
     /// The values that were masked in a job's log. If the job came from the store, the log is read again for them.
     pub fn secrets_of(&self, run: &RunInfo, job: &Job) -> Result<Known> {
         let of_log = async |job: &Job| {

@@ -4,6 +4,7 @@
 mod archive;
 mod attempts;
 mod comparands;
+mod let_through;
 mod origin;
 mod reruns;
 pub mod runs;
@@ -19,6 +20,7 @@ pub mod tracking;
 mod trends;
 
 pub use archive::Archive;
+pub use let_through::let_through;
 pub use origin::{Base, Search, base_run};
 pub use search::search;
 pub use source::{End, Listing, RunQuery, Source};

@@ -14,6 +14,7 @@ mod rank;
 mod run;
 mod steps;
 mod twin;
+pub mod unrun;
 mod warnings;
 
 use std::sync::Arc;

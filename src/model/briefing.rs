@@ -11,6 +11,8 @@ pub struct Briefing<'a> {
     pub runs: &'a [RunInfo],
     /// The author's own come first.
     pub problems: Vec<&'a Problem>,
+    /// Those that a merge gate passed, which are not among `problems`.
+    pub let_through: Vec<&'a Problem>,
     pub pending: Pending,
     /// Red runs that no problem accounts for, such as one cancelled before it had a job.
     pub unexplained: usize,
@@ -30,6 +32,7 @@ impl<'a> Briefing<'a> {
     /// Everything has run and ended, was read, and passed.
     pub fn is_green(&self) -> bool {
         self.problems.is_empty()
+            && self.let_through.is_empty()
             && self.gaps.is_empty()
             && self.missing.is_empty()
             && self.unexplained == 0

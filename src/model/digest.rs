@@ -189,6 +189,8 @@ pub struct Trends {
     pub fixed_causes: Vec<CauseSpan>,
     pub flaky_jobs: Vec<Flake>,
     pub flaky_tests: Vec<Flake>,
+    /// `None` where no workflow has a merge gate.
+    pub let_through: Option<super::LetThrough>,
     /// By fingerprint.
     #[serde(skip)]
     pub runs_by_problem: HashMap<String, RunsWithProblem>,

@@ -210,6 +210,9 @@ pub struct Job {
     /// It is held by an environment's rules.
     #[serde(skip)]
     pub is_waiting: bool,
+    /// The machine that took it.
+    #[serde(skip)]
+    pub runner: Option<String>,
     /// The local input that line numbers refer to.
     pub file: Option<String>,
     pub url: Option<String>,

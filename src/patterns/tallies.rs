@@ -23,6 +23,10 @@ impl Tally {
 }
 
 impl Catalogue {
+    pub fn is_tally(&self, text: &str) -> bool {
+        self.prefixes.layers(text).last().is_some_and(|text| self.tallies.iter().any(|it| it.regex.is_match(text)))
+    }
+
     /// `None` if no runner in the step says.
     pub fn tests_run(&self, step: &Step) -> Option<u64> {
         let of_line = |text: &str| {

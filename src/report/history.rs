@@ -147,7 +147,7 @@ fn recoveries(Record { reruns, passed }: Record) -> String {
 }
 
 /// Why a problem that has passed on a re-run is not called flaky.
-fn no_flake(reruns: &Reruns, problem: &Problem) -> Option<String> {
+pub(super) fn no_flake(reruns: &Reruns, problem: &Problem) -> Option<String> {
     reruns.pass.as_ref()?;
     let but = match (reruns.unlike, problem.involvement) {
         (Some(Unlike::OwnChange), _) => {

@@ -6,6 +6,7 @@ pub mod comment;
 pub mod digest;
 pub mod escape;
 mod facts;
+pub mod gate;
 mod history;
 pub mod issue;
 pub mod json;

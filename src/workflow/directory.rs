@@ -47,7 +47,7 @@ pub fn working_directory(text: &str, job: &str, step: &str) -> Directory {
     if found.len() > 1 { Directory::Unknown } else { found.pop().unwrap_or(Directory::Root) }
 }
 
-fn is_job(entry: &Entry, name: &str) -> bool {
+pub(super) fn is_job(entry: &Entry, name: &str) -> bool {
     let written = entry.value.get("name").and_then(Node::text).unwrap_or(entry.name());
     fits(written, name) || fits(&format!("{written} (*)"), name)
 }

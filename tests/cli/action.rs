@@ -308,6 +308,33 @@ fn every_action_that_the_action_uses_is_pinned_by_its_hash() {
 }
 
 #[test]
+fn the_gate_ends_its_step_as_it_decides_and_sets_the_outputs() {
+    use crate::gate::{RUN, flaky, with_jobs};
+    let (run, own) = (RUN.to_string(), crate::server::job_id(RUN, 1, 0).to_string());
+    let gate = |scenario: Scenario, allow| {
+        let event = [("GITHUB_EVENT_NAME", "pull_request"), ("GITHUB_RUN_ID", &run), ("GITHUB_RUN_ATTEMPT", "1")];
+        let inputs = [("INPUT_GATE", "true"), ("INPUT_JOB_ID", &own), ("INPUT_ALLOW", allow)];
+        Runner::installed(&scenario.start()).step(&["run.sh"], &[event, inputs].concat())
+    };
+    let open = gate(with_jobs([flaky()]), "");
+    open.assert(0, "pass");
+    let json: Value = serde_json::from_str(&open.outputs["json"]).unwrap();
+    assert_eq!((&*open.outputs["let-through"], &json["problems"][0]["excused_by"]), ("1", &json!("flaky")));
+    assert!(open.summary.contains("Let through"), "{}", open.summary);
+
+    let on_red_base = || {
+        let mut scenario = with_jobs([flaky()]);
+        scenario.runs.push(Run::new(3, [flaky()]));
+        scenario
+    };
+    let closed = gate(on_red_base(), "");
+    closed.assert(1, "block");
+    assert!(closed.outputs["let-through"] == "0" && closed.outcome.stdout.contains("::error::The gate is closed"));
+    gate(on_red_base(), "base").assert(0, "pass");
+    gate(Scenario::default(), "").assert(1, "block");
+}
+
+#[test]
 fn a_sign_in_page_is_not_taken_for_a_release() {
     let server = Scenario::default().route("/releases/", |_, _| Some(Reply::text(200, "<html>Sign in</html>"))).start();
     let step = Runner::bare(&server).download("v0");

@@ -12,6 +12,7 @@ mod comment;
 mod counting;
 mod faults;
 mod fetch;
+mod gate;
 mod history;
 mod inputs;
 mod junit;

@@ -3,7 +3,7 @@
 use crate::app::commit::{self, Commit};
 use crate::app::remote::{self, Found};
 use crate::app::{track, triage};
-use crate::decide::comment as decide;
+use crate::decide::comment::{self as decide, Gates};
 use crate::github::Pull;
 use crate::judge::JudgedRun;
 use crate::model::{Briefing, NewWarning, Pending, RefName, Report, RunInfo, Warning, listed};
@@ -32,6 +32,7 @@ pub struct Draft {
     pub report: Report,
     pending: Pending,
     notes: Vec<String>,
+    gates: Gates,
     pub(super) runs: Vec<JudgedRun>,
     pub(super) new_warnings: Vec<NewWarning>,
 }
@@ -41,7 +42,7 @@ impl Draft {
         Briefing {
             notes: &self.notes,
             new_warnings: &self.new_warnings,
-            ..decide::brief(&self.report, &self.head.commit.sha, &self.head.runs, self.pending)
+            ..self.gates.mark(decide::brief(&self.report, &self.head.commit.sha, &self.head.runs, self.pending))
         }
     }
 }
@@ -87,9 +88,11 @@ impl Drafter<'_> {
             head.queue.as_ref().map(|queue| format!("This covers the merge queue's runs at {queue:.7} too.")),
             allowed_note(&allowed),
         ];
-        let notes = notes.into_iter().flatten().chain(head.commit.notes(session, &runs)).collect();
+        let gates = Gates::of(&runs, session.context.config, session.context.clock().today());
+        let notes = gates.notes(&report.problems).into_iter().chain(notes.into_iter().flatten());
+        let notes = notes.chain(head.commit.notes(session, &runs)).collect();
         let pending = decide::pending(&head.runs, &runs, session.context.connection.own_run);
-        Ok(Draft { head, report, pending, notes, runs, new_warnings: Vec::new() })
+        Ok(Draft { head, report, pending, notes, gates, runs, new_warnings: Vec::new() })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Decides whether branches or tags can be released, and sums up how their CI has been doing.
 
+mod gates;
 pub(super) mod tip;
 
 use anyhow::{Context as _, anyhow, ensure};
@@ -8,6 +9,7 @@ use jiff::Timestamp;
 use super::past::{Budget, Past};
 use super::session::Session;
 use super::{Connection, Context, commit, naming, remote, triage};
+use crate::config::Purpose;
 use crate::decide::Waivers;
 use crate::decide::release::{self, Policy};
 use crate::github::Site;
@@ -127,14 +129,19 @@ pub(super) fn rule(past: &Past, archive: &Archive, of: &[Timeline], runs: &[Judg
 }
 
 fn waivers<'a>(context: &'a Context) -> Waivers<'a> {
-    Waivers { list: &context.config.waiver, today: history::runs::day(Timestamp::now()) }
+    Waivers { list: &context.config.waiver, purpose: Purpose::Releases, today: history::runs::day(Timestamp::now()) }
 }
 
 fn compile(past: &Past, archive: &Archive, of: &[Timeline], runs: &[JudgedRun], context: &Context) -> Digest {
-    let report = rule(past, archive, of, runs, context);
+    let mut report = rule(past, archive, of, runs, context);
     past.allow(Budget::OF_A_PERIOD);
     let mut period = history::trends(archive, of);
     period.iter_mut().for_each(|period| history::compare_periods(archive, of, period));
+    if let Some(period) = &mut period {
+        let (let_through, unread) = gates::let_through((past, archive), of, runs, &context.config.gate);
+        period.let_through = let_through;
+        report.gaps.extend(unread);
+    }
     let waivers = waivers(context);
     let tips: Vec<_> = of.iter().map(|timeline| &timeline.tip).collect();
     let (required, own_run) = (&context.config.digest.required, context.connection.own_run);

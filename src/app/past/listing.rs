@@ -69,6 +69,15 @@ impl Past<'_> {
         self.list(repo, RunFilter { workflow_id, event, since, ..RunFilter::default() }, |_| false)
     }
 
+    /// The failed runs of pull requests and of merge queues.
+    pub fn red_proposals(&self, repo: &str, since: Timestamp) -> Period {
+        let (status, since) = (Some("failure"), Some(since));
+        let list =
+            |event| self.list(repo, RunFilter { event: Some(event), status, since, ..RunFilter::default() }, |_| false);
+        let runs = ["pull_request", "merge_group"].into_iter().flat_map(|event| list(event).runs).collect();
+        Period { runs, since, gap: self.listing_gap(repo) }
+    }
+
     pub(super) fn listing_gap(&self, repo: &str) -> Option<Gap> {
         let refusal = self.take_refusal()?;
         Some(Gap::new(repo, format!("The runs were not all listed: {refusal}.")))

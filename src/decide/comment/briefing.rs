@@ -19,6 +19,7 @@ pub fn brief<'a>(report: &'a Report, commit: &'a str, checks: &[RunInfo], pendin
         url,
         runs: &report.runs,
         problems,
+        let_through: Vec::new(),
         pending,
         unexplained,
         gaps: &report.gaps,

@@ -1,10 +1,12 @@
 //! Decides what the pull request comment covers.
 
 mod briefing;
+mod gates;
 mod marker;
 pub mod upkeep;
 
 pub use self::briefing::{brief, is_red};
+pub use self::gates::Gates;
 use crate::judge::JudgedRun;
 use crate::model::{Conclusion, Pending, RunInfo};
 

@@ -23,7 +23,7 @@ pub struct Policy<'a> {
 
 /// `report` is the triage of `runs`, which are those of the `tips`.
 pub fn decide(tips: &[&Tip], runs: &[JudgedRun], report: Report, policy: &Policy, period: Option<Trends>) -> Digest {
-    let waivers = policy.waivers.list.iter().map(|waiver| policy.waivers.status(waiver, &report, runs)).collect();
+    let waivers = policy.waivers.all().map(|waiver| policy.waivers.status(waiver, &report, runs)).collect();
     let mut clusters: Vec<OpenCause> =
         report.clusters.into_iter().map(|it| open_cause(it, &report.problems, runs, policy)).collect();
     let is_waived = |&index: &usize| report.problems[index].findings.iter().all(|it| policy.waivers.covers(it));

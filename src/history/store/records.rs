@@ -142,6 +142,7 @@ impl From<StoredJob> for Job {
             // These belong to local files and to other apps' checks, which are never stored.
             is_check: false,
             is_waiting: false,
+            runner: None,
             file: None,
             parts: Vec::new(),
         }

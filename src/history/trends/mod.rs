@@ -60,6 +60,7 @@ pub fn trends(archive: &Archive, timelines: &[Timeline]) -> Option<Trends> {
         fixed_causes,
         flaky_jobs,
         flaky_tests,
+        let_through: None,
         runs_by_problem: runs_by_problem(&failed),
         days: dates.map(|date| Day { date, failures: days.remove(&date).unwrap_or_default() }).collect(),
     })

@@ -70,6 +70,9 @@ pub fn of(step: &RankedStep, siblings: &Siblings) -> Option<Finding> {
         let limit = limit_reached(step.evidence, output).filter(|_| !by_fail_fast);
         return Some(at_line(step, limit.map_or_else(cancelled, |_| timed_out(limit)), Some(line)));
     }
+    if let Some(line) = gate::closing_words(lines) {
+        return Some(at_line(step, gate(), Some(line)));
+    }
     if !has(Signal::KnownCause)
         && let Some(kind) = gate::of(step.evidence, output, step.catalogue.phrases())
     {

@@ -1,6 +1,7 @@
 //! Knows a gate, a job that only checks the results of other jobs, by what it did.
 
-use crate::log::{Dialect, Evidence, Mark, Step, StepKind};
+use crate::log::{Dialect, Evidence, Line, Mark, Step, StepKind};
+use crate::model::CLOSED_BY_OTHER_JOBS;
 use crate::patterns::words::{GATE_SUBJECTS, GATE_VERDICTS, IDLE_OPENINGS, LIKELY_GATE_SUBJECTS};
 use crate::patterns::{Meaning, Phrases};
 
@@ -15,6 +16,11 @@ pub enum Gate {
     Certain,
     /// It did no work, but only the other jobs' times can show that it waited for them.
     Likely,
+}
+
+/// The line with which ci-triage's own gate ends, if it is the last of a step's output.
+pub fn closing_words(lines: &[Line]) -> Option<&Line> {
+    lines.iter().rfind(|line| line.mark == Mark::Output).filter(|line| line.text == CLOSED_BY_OTHER_JOBS)
 }
 
 /// `step` is the one that failed.

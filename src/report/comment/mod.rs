@@ -31,6 +31,17 @@ const GROUPS: [(Standing, Group); 5] = [
     ),
 ];
 
+const LET_THROUGH: Group = Group { label: "Let through", is_pressing: false, status: why_let_through };
+
+fn why_let_through(problem: &Problem) -> String {
+    match problem.ruling.standing {
+        Standing::Flaky => "Let through: flaky",
+        Standing::Base => "Let through: the base branch has it too",
+        _ => "Let through: waived",
+    }
+    .to_owned()
+}
+
 fn whose_fix(problem: &Problem) -> String {
     if problem.ruling.standing == Standing::Yours { "**Yours to fix**" } else { "**To fix**" }.to_owned()
 }
@@ -40,13 +51,14 @@ pub fn render(briefing: &Briefing, limit: usize) -> String {
     let headline = headline(briefing);
     let mut sheet = Sheet::new("Whose", briefing.runs);
     GROUPS.iter().for_each(|&(standing, group)| sheet.add(group, briefing.with(standing)));
+    sheet.add(LET_THROUGH, briefing.let_through.iter().copied());
     let missing = briefing.missing.iter().map(|missing| prose(&missing.message));
     let notes = missing.chain(briefing.notes.iter().map(|note| prose(note)));
     let opening: Vec<_> = [headline.clone()].into_iter().chain(notes).chain(how_to_rerun(briefing)).collect();
     let ending = ending(briefing);
     let frame = |blocks: Vec<String>, left_out: Option<String>| {
         let footer = left_out.map_or_else(|| FOOTER.to_owned(), |sentence| format!("{sentence} {FOR_THE_REST}"));
-        let has_body = !briefing.problems.is_empty() || !ending.is_empty();
+        let has_body = !briefing.problems.is_empty() || !briefing.let_through.is_empty() || !ending.is_empty();
         let footer = has_body.then(|| format!("<sub>{footer}</sub>"));
         [opening.clone(), blocks, ending.clone(), footer.into_iter().collect()].concat().join("\n\n") + "\n"
     };
@@ -63,6 +75,7 @@ fn sign(briefing: &Briefing) -> &'static str {
     match briefing.problems.first() {
         Some(problem) if problem.ruling.standing.is_own() => "❌",
         None if briefing.is_green() => "✅",
+        None if !briefing.let_through.is_empty() => "⚠️",
         None if briefing.gaps.is_empty() && briefing.missing.is_empty() && briefing.unexplained == 0 => "⏳",
         _ => "⚠️",
     }
@@ -79,6 +92,7 @@ pub fn tally(briefing: &Briefing) -> String {
         (count(Standing::Investigate), "to look into"),
         (count(Standing::Retry), "to retry"),
         (count(Standing::Flaky) + count(Standing::Base), "not yours"),
+        (briefing.let_through.len(), "let through by the gate"),
     ];
     let mut parts: Vec<_> = failed.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
     if parts.is_empty() {

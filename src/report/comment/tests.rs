@@ -71,6 +71,7 @@ fn comment(problems: Vec<(Standing, &Problem)>, gaps: &[Gap], limit: usize) -> S
             url: None,
             runs: &[],
             problems: problems.iter().collect(),
+            let_through: Vec::new(),
             pending,
             unexplained: 0,
             gaps,

@@ -22,9 +22,11 @@ pub fn title(trends: &Trends) -> String {
 pub fn summary(trends: &Trends) -> String {
     let jobs = counted(categories(trends).iter().map(|(_, count)| count).sum(), "job");
     let runs = counted(trends.runs, "run");
+    let gated = |it: &LetThrough| format!(" The gate let through {} of pull requests.", counted(it.runs, "red run"));
     format!(
-        "{} of {runs} ended red. Over all attempts, {jobs} failed, not counting those caused by another job.",
-        trends.failed_runs
+        "{} of {runs} ended red. Over all attempts, {jobs} failed, not counting those caused by another job.{}",
+        trends.failed_runs,
+        trends.let_through.as_ref().map(gated).unwrap_or_default()
     )
 }
 
@@ -62,6 +64,8 @@ pub fn tables(digest: &Digest, trends: &Trends) -> Vec<Table> {
     let new = trends.new_causes.iter().map(|span| cause(span, &span.first_seen));
     let fixed = trends.fixed_causes.iter().filter_map(|span| Some(cause(span, span.fixed.as_ref()?)));
     let compared = comparison(trends).into_iter().map(|row| row.map(plain).into());
+    let let_through = trends.let_through.iter().flat_map(|it| &it.problems).take(CAUSES_SHOWN);
+    let let_through = let_through.map(|it| vec![plain(&it.title), plain(it.runs), landmark(&it.latest)]);
     let tables = [
         table("Against the period before", &["Figure", "Now", "Before"], compared.collect()),
         table("Outages", &["Outage", "Jobs", "Minutes", "When"], trends.outages.iter().map(outage).collect())
@@ -73,6 +77,7 @@ pub fn tables(digest: &Digest, trends: &Trends) -> Vec<Table> {
             &["Test", "Flakes", "Minutes", "Trend"],
             trends.flaky_tests.iter().map(flake).collect(),
         ),
+        table("Most often let through by the gate", &["Cause", "Runs", "Latest"], let_through.collect()),
         table("Flakiest jobs", &["Job", "Flakes", "Minutes lost"], trends.flaky_jobs.iter().map(flake).collect()),
     ];
     tables.into_iter().flatten().collect()

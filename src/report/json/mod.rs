@@ -1,11 +1,13 @@
 //! Results as JSON, for programs. A report and a digest have types of their own, so the model can change freely.
 
 mod digest;
+mod gate;
 mod report;
 
 use serde::Serialize;
 
 pub use self::digest::DigestJson;
+pub use self::gate::GateJson;
 pub use self::report::ReportJson;
 use super::escape;
 

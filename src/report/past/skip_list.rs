@@ -15,6 +15,12 @@ pub enum Runner {
     Nextest,
     /// A value for `--gtest_filter`
     Gtest,
+    /// A pattern for `jest -t`
+    Jest,
+    /// A pattern for `vitest -t`
+    Vitest,
+    /// A pattern for `playwright test --grep-invert`
+    Playwright,
 }
 
 pub struct SkipList {
@@ -43,6 +49,9 @@ fn list(names: Vec<&str>, runner: Runner) -> SkipList {
             "`go test -skip` knows no packages, so it skips a test of the same name in any other too.".to_owned(),
         );
     }
+    if matches!(runner, Runner::Jest | Runner::Vitest) && !entries.is_empty() {
+        notes.push("`-t` knows no files, so it skips a test of the same full name in any other too.".to_owned());
+    }
     entries.sort_unstable();
     entries.dedup();
     let joined = |separator, [before, after]: [&str; 2], if_none: &str| match entries.is_empty() {
@@ -54,6 +63,10 @@ fn list(names: Vec<&str>, runner: Runner) -> SkipList {
         Runner::Go => joined("|", ["", ""], ""),
         Runner::Nextest => joined(" | ", ["not (", ")"], "all()"),
         Runner::Gtest => joined(":", ["-", ""], "*"),
+        // Some versions of Vitest put a space before each name.
+        Runner::Jest | Runner::Vitest => joined("|", [r"^(?!\s?(?:", ")$)"], "^"),
+        // Without the slashes, case would be ignored.
+        Runner::Playwright => joined("|", [r"/^\s*(?:", r")(?: @\S+)*$/"], "(?!)"),
     };
     SkipList { text, notes }
 }
@@ -65,6 +78,8 @@ fn entry(name: &str, runner: Runner) -> Option<String> {
         // A JUnit report has the package before the name.
         Runner::Go => go_pattern(name.rsplit(" › ").next()?),
         Runner::Nextest => nextest_filter(name),
+        Runner::Jest | Runner::Vitest => title_pattern(name),
+        Runner::Playwright => playwright_pattern(name),
         Runner::Gtest => name.chars().all(|c| c.is_ascii_alphanumeric() || "_./".contains(c)).then(|| name.to_owned()),
     }
 }
@@ -90,6 +105,34 @@ fn go_pattern(name: &str) -> Option<String> {
     let level = |level: &str| format!("^{}$", level.chars().map(quoted).collect::<String>());
     let is_go = ["Test", "Example", "Fuzz"].iter().any(|start| name.starts_with(start)) && !name.contains(' ');
     is_go.then(|| name.split('/').map(level).collect::<Vec<_>>().join("/"))
+}
+
+/// Jest and Vitest match the titles of a test and its suites, joined by spaces. A title may itself hold a `>`.
+fn title_pattern(name: &str) -> Option<String> {
+    let titles = name.split_once(" › ").filter(|(file, _)| is_script(file)).map_or(name, |(_, titles)| titles);
+    // A file that failed to load is named in place of its tests.
+    (!is_script(titles)).then(|| js_quoted(titles).replace(" › ", " (?:› )?").replace(" > ", " (?:> )?"))
+}
+
+/// Playwright matches the project, the file from its `testDir`, and the titles. The log has the file from the root.
+fn playwright_pattern(name: &str) -> Option<String> {
+    let in_project = name.strip_prefix('[').and_then(|name| name.split_once("] › "));
+    let (project, name) = in_project.map_or((r"(?:.* )?".to_owned(), name), |(it, name)| (js_quoted(it) + " ", name));
+    let (path, titles) = name.split_once(" › ").filter(|(file, _)| is_script(file))?;
+    let mut parts: Vec<String> = path.split(['/', '\\']).map(js_quoted).collect();
+    let file = parts.pop()?;
+    let folders = parts.iter().fold(String::new(), |above, folder| format!(r"(?:{above}{folder}[\\/])?"));
+    let titles = js_quoted(titles).replace(" › ", r"(?: @\S+)* ");
+    Some(format!("{project}{folders}{file} {titles}"))
+}
+
+fn is_script(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map_or("", |(_, it)| it.trim_start_matches(['c', 'm']).trim_end_matches('x'));
+    !name.contains(' ') && ["js", "ts"].contains(&extension)
+}
+
+fn js_quoted(text: &str) -> String {
+    text.chars().flat_map(|c| r"\^$.*+?()[]{}|/".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
 /// nextest gives a test's binary before its path, in a log and in a report. `cargo test` gives the path alone.
@@ -129,6 +172,15 @@ mod tests {
             ),
             (Runner::Pytest, &["test_a.TestJar › test_b[x y]"], "--deselect=test_a.py::TestJar::test_b[x y]\n"),
             (Runner::Gtest, &["Jar.Seals/0", "*", "Lid.Fits"], "-Jar.Seals/0:Lid.Fits\n"),
+            (Runner::Jest, &["jar › seals (.*)", "j/a.test.js"], "^(?!\\s?(?:jar (?:› )?seals \\(\\.\\*\\))$)\n"),
+            (Runner::Vitest, &["a.test.mts › jar > seals", "a|b"], "^(?!\\s?(?:a\\|b|jar (?:> )?seals)$)\n"),
+            (
+                Runner::Playwright,
+                &["[webkit] › e2e/a.spec.ts › fits $1", "fits"],
+                "/^\\s*(?:webkit (?:e2e[\\\\/])?a\\.spec\\.ts fits \\$1)(?: @\\S+)*$/\n",
+            ),
+            (Runner::Jest, &[], "^\n"),
+            (Runner::Playwright, &[], "(?!)\n"),
             (Runner::Nextest, &[], "all()\n"),
             (Runner::Gtest, &[], "*\n"),
         ] {

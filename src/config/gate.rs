@@ -1,0 +1,23 @@
+//! The config's `[gate]` section.
+
+use serde::Deserialize;
+
+use crate::model::Job;
+
+const USUAL_NAMES: [&str; 2] = ["gate", "merge gate"];
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gate {
+    /// The name of the job that runs the gate, by which the comment and the digest know it.
+    pub job: Option<String>,
+    /// The jobs and steps that an excused failure may keep from running, with `*` and `?` as wildcards.
+    pub may_skip: Vec<String>,
+}
+
+impl Gate {
+    pub fn is_run_by(&self, job: &Job) -> bool {
+        let is_named = |name: &str| job.name.eq_ignore_ascii_case(name);
+        self.job.as_deref().map_or_else(|| USUAL_NAMES.into_iter().any(is_named), is_named)
+    }
+}

@@ -1,0 +1,169 @@
+//! What a failure left undone inside its own step, of which GitHub's list of steps says nothing.
+//!
+//! An earlier failure cannot show it, having stopped at the same place. The script and a passing log can.
+
+use std::collections::HashSet;
+
+use super::identity::likeness;
+use super::steps::{FailedStep, find};
+use crate::log::{Evidence, Mark, Step, StepKind};
+use crate::model::{Conclusion, Finding, Job, Masked, Unrun};
+use crate::patterns::Catalogue;
+use crate::patterns::words::{
+    OUTPUT_COMMANDS, SET_UP_COMMANDS, SIGN_OFFS, STOPPED_EARLY, STOPPING_FLAGS, TEST_COMMANDS, WORK_OPENINGS,
+};
+use crate::script::{self, Call};
+
+/// A command is known by its first few words. The rest are its arguments.
+const NAMING_WORDS: usize = 5;
+
+/// For each step that has one of `findings`, its name and what it left undone. `passing` is a log of the same job.
+pub fn in_steps(
+    job: &Job,
+    findings: &[&Finding],
+    passing: Option<&Evidence>,
+    catalogue: &Catalogue,
+) -> Vec<(Masked, Unrun)> {
+    let Some(log) = &job.evidence else { return Vec::new() };
+    let failed = find::failed_steps(job, log, catalogue);
+    let of_step = |&step: &FailedStep| {
+        // What only a JUnit report or an annotation names has no line.
+        let is_own = |it: &&Finding| it.failure.line.is_none_or(|line| step.spans(line)) || failed.len() == 1;
+        let own: Vec<&Finding> = findings.iter().copied().filter(is_own).collect();
+        let name = own.first()?.failure.step.clone().unwrap_or_else(|| step.step.heading.as_str().into());
+        let passed = passing.and_then(|passing| namesake(step.step, log, passing));
+        let case = Case { step: step.step, findings: own, passed, catalogue };
+        let in_action = || passing.zip(passed).filter(|&passing| lacks_later_steps(job, (log, step.step), passing));
+        Some((name, case.unrun().or_else(|| in_action().map(|_| Unrun::LaterSteps))?))
+    };
+    failed.iter().filter_map(of_step).collect()
+}
+
+struct Case<'a> {
+    step: &'a Step,
+    findings: Vec<&'a Finding>,
+    /// The same step when it passed.
+    passed: Option<&'a Step>,
+    catalogue: &'a Catalogue,
+}
+
+impl Case<'_> {
+    fn unrun(&self) -> Option<Unrun> {
+        let mut calls = Vec::new();
+        if self.step.kind == StepKind::Script {
+            calls = script::of_step(self.step, self.catalogue.paths());
+            calls.retain(|call| !OUTPUT_COMMANDS.has(program(call)));
+        }
+        self.stopped(&calls)
+            .map(Unrun::Stopped)
+            .or_else(|| self.unreached_command(&calls).map(Unrun::LastCommand))
+            .or_else(|| self.too_few_tests())
+            .or_else(|| self.unreached_output().map(Unrun::LaterOutput))
+    }
+
+    fn has_only_tests(&self) -> bool {
+        self.findings.iter().all(|it| it.test.is_some())
+    }
+
+    fn tests_when_passing(&self) -> Option<u64> {
+        self.catalogue.tests_run(self.passed?)
+    }
+
+    fn stopped(&self, calls: &[Call]) -> Option<String> {
+        let in_passing = self.passed.map(forms).unwrap_or_default();
+        let texts = self.step.kept_lines().map(|line| line.text.trim());
+        let said = texts.filter(|text| STOPPED_EARLY.is_in(text)).find(|it| !in_passing.contains(&likeness::form(it)));
+        let mut words = calls.iter().flat_map(|call| &call.words).map(|word| &*word.text);
+        let stops = |word: &&str| {
+            let (flag, value) = word.split_once('=').unwrap_or((word, ""));
+            STOPPING_FLAGS.has(flag) && !["0", "false"].contains(&value)
+        };
+        said.or_else(|| words.find(stops)).map(str::to_owned)
+    }
+
+    /// A script ends at the command that fails, so that must be its last.
+    fn unreached_command(&self, calls: &[Call]) -> Option<String> {
+        let (last, earlier) = calls.split_last().filter(|(_, earlier)| !earlier.is_empty())?;
+        let is_the_failed_one = if self.has_only_tests() {
+            let mut working = earlier.iter().filter(|call| !names(call).any(|word| SET_UP_COMMANDS.has(word)));
+            // The count of tests tells whether each call of one runner was made.
+            let is_counted = |call: &Call| program(call) == program(last) && self.tests_when_passing().is_some();
+            working.clone().next().is_none()
+                || runs_tests(last) && working.all(|call| !runs_tests(call) || is_counted(call))
+        } else {
+            let runs = |call: &Call, linter: &str| names(call).any(|word| word == linter);
+            let is_only_last = |linter: &str| runs(last, linter) && !earlier.iter().any(|call| runs(call, linter));
+            self.findings.iter().all(|it| it.linter.as_deref().is_some_and(is_only_last))
+        };
+        (!is_the_failed_one).then(|| names(last).collect::<Vec<_>>().join(" "))
+    }
+
+    fn too_few_tests(&self) -> Option<Unrun> {
+        match (self.catalogue.tests_run(self.step), self.tests_when_passing()) {
+            (Some(now), Some(passing)) => (now < passing).then_some(Unrun::FewerTests { now, passing }),
+            (None, Some(_)) => Some(Unrun::NoEnd),
+            (None, None) if self.passed.is_none() && self.has_only_tests() => Some(Unrun::NoEnd),
+            _ => None,
+        }
+    }
+
+    /// The last piece of work that the passing step began, or what it printed after its tests.
+    fn unreached_output(&self) -> Option<String> {
+        let (passed, own) = (self.passed?, forms(self.step));
+        let texts = || passed.lines.iter().filter(|line| line.mark != Mark::Warning).map(|line| line.text.trim());
+        let opening = |text: &str| text.split(' ').take(3).collect::<Vec<_>>().join(" ");
+        let was_begun = |work: &str| {
+            own.contains(&likeness::form(work))
+                || !work.starts_with(['+', '$'])
+                    && self.step.kept_lines().any(|line| opening(line.text.trim()) == opening(work))
+        };
+        let last_work = texts().rfind(|text| WORK_OPENINGS.opens(text)).filter(|work| !was_begun(work));
+        let is_more = |text: &&str| {
+            text.contains(char::is_alphabetic)
+                && !SIGN_OFFS.is_in(&format!("^{text}$"))
+                && !own.contains(&likeness::form(text))
+        };
+        let after_tests = || {
+            self.tests_when_passing()?;
+            texts().rev().take_while(|text| !self.catalogue.is_tally(text)).filter(is_more).last()
+        };
+        last_work.or_else(after_tests).map(str::to_owned)
+    }
+}
+
+fn forms(step: &Step) -> HashSet<String> {
+    step.kept_lines().map(|line| likeness::form(line.text.trim())).collect()
+}
+
+fn names(call: &Call) -> impl Iterator<Item = &str> {
+    call.words.iter().take(NAMING_WORDS).map(|word| word.text.as_str())
+}
+
+fn program(call: &Call) -> &str {
+    names(call).next().and_then(|path| path.rsplit('/').next()).unwrap_or_default()
+}
+
+fn runs_tests(call: &Call) -> bool {
+    let is_of_tests = |word: &str| word.split([':', '-', '_']).next().is_some_and(|it| TEST_COMMANDS.has(it));
+    program(call).contains("test") || is_of_tests(program(call)) || names(call).any(is_of_tests)
+}
+
+/// The step with the same command. If the command holds a value that varies, the one at the same place.
+fn namesake<'p>(step: &Step, log: &Evidence, passing: &'p Evidence) -> Option<&'p Step> {
+    let place = log.steps.iter().position(|other| std::ptr::eq(other, step))?;
+    let is_alike = |other: &&Step| (other.kind, &other.heading) == (step.kind, &step.heading);
+    let turn = log.steps[..place].iter().filter(is_alike).count();
+    let begins_alike = |other: &&Step| other.heading.split(' ').next() == step.heading.split(' ').next();
+    passing.steps.iter().filter(is_alike).nth(turn).or_else(|| passing.steps.get(place).filter(begins_alike))
+}
+
+/// Whether the passing log has more steps after this one than ran here, or are listed as skipped.
+fn lacks_later_steps(job: &Job, failed: (&Evidence, &Step), passing: (&Evidence, &Step)) -> bool {
+    let after = |(log, step): (&Evidence, &Step)| {
+        let later = log.steps.iter().skip_while(|other| !std::ptr::eq(*other, step)).skip(1);
+        later.take_while(|other| other.kind != StepKind::CleanUp).count()
+    };
+    let later = job.steps.iter().skip_while(|step| !step.conclusion.is_red());
+    let skipped = later.filter(|step| step.conclusion == Conclusion::Skipped && !step.name.starts_with("Post "));
+    after(passing) > after(failed) + skipped.count()
+}
