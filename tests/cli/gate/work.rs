@@ -9,7 +9,9 @@ fn with_step(mut job: Job, name: &str, conclusion: &'static str) -> Job {
 
 /// The flake ends as it always has, so only the script and the passing log can show what it left undone.
 fn running(script: &str, when_red: &str, when_green: &str) -> Value {
-    let scripted = |job| replacing(job, " ./ci.sh\n2025-03-01T00:00:00.0000000Z ./ci.sh", &format!(" tests\n{script}"));
+    let first = script.lines().next().unwrap();
+    let scripted =
+        |job| replacing(job, " ./ci.sh\n2025-03-01T00:00:00.0000000Z ./ci.sh", &format!(" {first}\n{script}"));
     let red = scripted(Job::failed("test", when_red));
     gate(history(red.clone(), scripted(replacing(passing(), ALL_PASSED, when_green)), [red]))
 }
