@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs shellcheck on the action's scripts, and actionlint on our workflows and those that docs/bot.md gives to paste.
+# Runs shellcheck on the action's scripts, and actionlint on our workflows and those that the docs give to paste.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,7 +10,7 @@ examples=$(mktemp -d)
 trap 'rm -rf "$examples"' EXIT
 mkdir -p "$examples/.git" "$examples/.github/workflows"
 cp action.yml "$examples"
-sed 's|OWNER/ci-triage@.*|./|' docs/bot.md | awk -v folder="$examples/.github/workflows" '
+sed 's|OWNER/ci-triage@.*|./|' docs/bot.md docs/gate.md | awk -v folder="$examples/.github/workflows" '
   /^```yaml/ { file = folder "/example-" ++count ".yml"; next }
   /^```/ { file = "" }
   file { print > file }'
