@@ -21,6 +21,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+Lines = tuple[str, ...]
+
 CONFIG = {"*": {".github/ci-triage.toml": "[gate]\nmay_skip = ['*']\n"}}
 
 
@@ -35,12 +37,13 @@ def opens(stage: ModuleType, url: str, run: int, home: str) -> bool:
     return done.returncode == 0
 
 
-def gates(splice: ModuleType, flake: tuple[str, ...], heads: list[tuple[str, ...]]) -> list[bool]:
+def gates(splice: ModuleType, flake: Lines, green: Lines, heads: list[Lines]) -> list[bool]:
     """Whether the gate opens for each head, as a pull request whose run is in progress."""
-    stage, passed = splice.stage, {"jobs": [{"name": "build"}]}
+    stage = splice.stage
+    passed = stage.one_job(2, splice.write(stage.TMP / "2.log", green, splice.BASE_TIME), 9, "success")
     flaked = stage.one_job(1, splice.write(stage.TMP / "1.log", flake, splice.BASE_TIME), 8)
-    flaked["attempts"].append(passed)
-    runs, pulls = [flaked, {"id": 2, "created_at": "2025-03-01T09:00:00Z", "attempts": [passed]}], []
+    flaked["attempts"].extend(passed["attempts"])
+    runs, pulls = [flaked, passed], []
     for number, lines in enumerate(heads, 3):
         branch, sha = f"topic-{number}", f"{number:040}"
         log = splice.write(stage.TMP / f"{number}.log", lines, splice.PULL_TIME)
@@ -74,7 +77,8 @@ def main() -> None:
         donors = list(dict.fromkeys(splice.pick_donor(host, bugs, chance) for _ in range(options.donors)))
         splices = [(donor, index) for donor in donors for index in (host.start, host.causes[0], host.end)]
         heads = [host.spliced(index, donor) for donor, index in splices]
-        control, *opened = gates(splice, host.lines, [splice.varied(host.lines, chance), *heads])
+        green = (*host.lines[: host.start], "Cleaning up orphan processes")
+        control, *opened = gates(splice, host.lines, green, [splice.varied(host.lines, chance), *heads])
         counts.update(hosts=1, controls=control, splices=len(heads) * control, opened=sum(opened) * control)
         if not control:
             tally.miss(f"control.{host.name}", host.lines, "closed")
