@@ -29,6 +29,12 @@ inputs:
   allow:
     description: Set it to `base`, and the gate also lets through the failures that the base branch has
     default: ""
+  track:
+    description: A branch. Keeps one issue for each cause that stands there, and for each flaky test. Needs `issues` write permission
+    default: ""
+  dry-run:
+    description: With `track`, show what would be written and change no issue
+    default: "false"
   token:
     description: The token for GitHub's API
     default: ${{ github.token }}
@@ -40,6 +46,12 @@ outputs:
   let-through:
     description: How many problems the gate let through
     value: ${{ steps.triage.outputs.let-through }}
+  opened:
+    description: How many issues `track` opened or reopened
+    value: ${{ steps.triage.outputs.opened }}
+  closed:
+    description: How many issues `track` closed
+    value: ${{ steps.triage.outputs.closed }}
   json:
     description: The report as one line of JSON; empty if it is too large for an environment variable
     value: ${{ steps.triage.outputs.json }}
@@ -82,7 +94,7 @@ runs:
 
     - name: Restore history
       id: history
-      if: github.event_name == 'workflow_run' || inputs.digest != ''
+      if: github.event_name == 'workflow_run' || inputs.digest != '' || inputs.track != ''
       uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
       with:
         path: ${{ runner.temp }}/ci-triage/history
@@ -101,6 +113,8 @@ runs:
         INPUT_WAIT_MINUTES: ${{ inputs.wait-minutes }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_DIGEST: ${{ inputs.digest }}
+        INPUT_TRACK: ${{ inputs.track }}
+        INPUT_DRY_RUN: ${{ inputs.dry-run }}
         INPUT_GATE: ${{ inputs.gate }}
         INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_JOB_ID: ${{ job.check_run_id }}

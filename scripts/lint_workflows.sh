@@ -10,7 +10,7 @@ examples=$(mktemp -d)
 trap 'rm -rf "$examples"' EXIT
 mkdir -p "$examples/.git" "$examples/.github/workflows"
 cp action.yml "$examples"
-sed 's|OWNER/ci-triage@.*|./|' docs/bot.md docs/gate.md | awk -v folder="$examples/.github/workflows" '
+sed 's|OWNER/ci-triage@.*|./|' docs/bot.md docs/gate.md docs/track.md | awk -v folder="$examples/.github/workflows" '
   /^```yaml/ { file = folder "/example-" ++count ".yml"; next }
   /^```/ { file = "" }
   file { print > file }'

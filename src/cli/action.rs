@@ -12,8 +12,8 @@ use serde::Serialize;
 use super::{Exit, Settings, comment, gate, output, summary};
 use crate::app::bot::{self, Step};
 use crate::app::gate::ConfigSource;
-use crate::app::{self, Context, analyze, digest};
-use crate::model::{GateDecision, Report, Verdict};
+use crate::app::{self, Context, analyze, digest, track};
+use crate::model::{GateDecision, IssueChange, Report, Verdict};
 use crate::report;
 
 /// Linux starts no program with an environment variable over 128 KiB, and that is how a later step reads an output.
@@ -34,6 +34,10 @@ pub struct Args {
     config_path: String,
     #[arg(long, env = "INPUT_DIGEST", default_value = "")]
     digest: String,
+    #[arg(long, env = "INPUT_TRACK", default_value = "")]
+    track: String,
+    #[arg(long, env = "INPUT_DRY_RUN", action = ArgAction::Set, default_value = "false")]
+    dry_run: bool,
     #[arg(long, env = "INPUT_GATE", action = ArgAction::Set, default_value = "false")]
     gate: bool,
     #[arg(long, env = "INPUT_ALLOW", default_value = "", value_parser = ["", "base"])]
@@ -54,6 +58,9 @@ pub struct Args {
 
 pub fn run(args: &Args, mut settings: Settings) -> anyhow::Result<Exit> {
     let path = Some(args.config_path.as_str()).filter(|path| !path.is_empty());
+    let tasks = [args.gate, !args.track.is_empty(), !args.digest.is_empty()];
+    ensure!(tasks.iter().filter(|&&is_set| is_set).count() < 2, "set only one of the inputs gate, track and digest");
+    ensure!(!args.dry_run || !args.track.is_empty(), "the input dry-run is only for track");
     if args.gate {
         return keep_gate(args, path, &settings);
     }
@@ -62,10 +69,13 @@ pub fn run(args: &Args, mut settings: Settings) -> anyhow::Result<Exit> {
     let context = settings.context()?;
     match args.event.as_str() {
         _ if !args.digest.is_empty() => write_digest(args, &context),
+        _ if !args.track.is_empty() => keep_issues(args, &context),
         "workflow_run" | "check_run" | "status" => handle_event(args, &context),
         "pull_request" | "merge_group" | "push" => check_workflows(args, &context),
         _ => {
-            bail!("run this action on workflow_run, pull_request, merge_group or push, or set its gate or digest input")
+            bail!(
+                "run this action on workflow_run, pull_request, merge_group or push, or set an input: gate, track or digest"
+            )
         }
     }
 }
@@ -88,7 +98,6 @@ fn handle_event(args: &Args, context: &Context) -> anyhow::Result<Exit> {
 }
 
 fn keep_gate(args: &Args, config_path: Option<&str>, settings: &Settings) -> anyhow::Result<Exit> {
-    ensure!(args.digest.is_empty(), "set only one of the inputs gate and digest");
     let (job_id, config) = (args.job_id.parse().ok(), ConfigSource::Base(config_path.map(str::to_owned)));
     let request = app::gate::Request { run: None, job_id, allows_base: !args.allow.is_empty(), config };
     gate::answer(&request, settings, |gate| {
@@ -97,6 +106,18 @@ fn keep_gate(args: &Args, config_path: Option<&str>, settings: &Settings) -> any
         append_outputs(args, &format!("let-through={let_through}\n"))?;
         output::print(report::gate::terminal(gate, settings.screen))
     })
+}
+
+fn keep_issues(args: &Args, context: &Context) -> anyhow::Result<Exit> {
+    let request = track::Request { branch: Some(args.track.clone()), since: None, dry_run: args.dry_run };
+    let (tracked, errors) = track::track(&request, context)?;
+    errors.iter().for_each(output::error);
+    let count = |changes: &[IssueChange]| tracked.issues.iter().filter(|it| changes.contains(&it.change)).count();
+    let (opened, closed) = (count(&[IssueChange::Created, IssueChange::Reopened]), count(&[IssueChange::Closed]));
+    append_outputs(args, &format!("opened={opened}\nclosed={closed}\n"))?;
+    set_json(args, &tracked)?;
+    show(&report::track::markdown(&tracked))?;
+    Ok(exit_after(&errors))
 }
 
 fn write_digest(args: &Args, context: &Context) -> anyhow::Result<Exit> {
@@ -133,12 +154,16 @@ fn publish_report(args: &Args, report: &Report) -> anyhow::Result<()> {
 
 /// An output that is set again takes its last value.
 fn set_outputs(args: &Args, verdict: &impl Serialize, result: &impl Serialize) -> anyhow::Result<()> {
+    set_json(args, result)?;
+    append_outputs(args, &format!("verdict={}\n", serde_json::to_value(verdict)?.as_str().unwrap_or_default()))
+}
+
+fn set_json(args: &Args, result: &impl Serialize) -> anyhow::Result<()> {
     let json = report::json::render(result)?;
     fs::write(&args.json_file, &json).context("cannot write the JSON report")?;
     let line: String = json.lines().map(str::trim_start).collect();
     let line = if line.len() <= MAX_OUTPUT_BYTES { &line } else { "" };
-    let (verdict, path) = (serde_json::to_value(verdict)?, args.json_file.display());
-    append_outputs(args, &format!("verdict={}\njson-file={path}\njson={line}\n", verdict.as_str().unwrap_or_default()))
+    append_outputs(args, &format!("json-file={}\njson={line}\n", args.json_file.display()))
 }
 
 fn append_outputs(args: &Args, outputs: &str) -> anyhow::Result<()> {

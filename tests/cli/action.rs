@@ -335,6 +335,29 @@ fn the_gate_ends_its_step_as_it_decides_and_sets_the_outputs() {
 }
 
 #[test]
+fn track_opens_and_closes_issues_and_counts_them_in_its_outputs() {
+    let server = Scenario::of([1, 2].map(|id| Run::new(id, [Job::broken("test")]))).start();
+    let runner = Runner::installed(&server);
+    let track = |more: &[(&str, &str)]| {
+        let step =
+            runner.step(&["run.sh"], &[&[("GITHUB_EVENT_NAME", "schedule"), ("INPUT_TRACK", "main")], more].concat());
+        step.assert(0, "");
+        assert!(step.summary.contains("sprockets") && step.outputs["json"].contains("\"issues\""), "{}", step.summary);
+        format!("{} {} {}", step.outputs["opened"], step.outputs["closed"], server.requests("^POST .*/issues$").len())
+    };
+    assert_eq!(track(&[("INPUT_DRY_RUN", "true")]), "1 0 0");
+    assert_eq!(track(&[]), "1 0 1");
+    server.with(|scenario| scenario.runs.push(Run::new(3, [Job::passed("test")])));
+    assert_eq!(track(&[]), "0 1 1");
+
+    for inputs in [[("INPUT_TRACK", "main"), ("INPUT_GATE", "true")], [("INPUT_DRY_RUN", "true"), ("INPUT_TRACK", "")]]
+    {
+        let refused = runner.run_ended(1, &inputs);
+        assert!(refused.outcome.code == 1 && refused.outcome.stderr.contains("only"), "{}", refused.outcome.stderr);
+    }
+}
+
+#[test]
 fn a_sign_in_page_is_not_taken_for_a_release() {
     let server = Scenario::default().route("/releases/", |_, _| Some(Reply::text(200, "<html>Sign in</html>"))).start();
     let step = Runner::bare(&server).download("v0");
