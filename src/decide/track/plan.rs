@@ -48,12 +48,19 @@ pub fn plan<'a>(
     let (due, held): (Vec<&Concern>, Vec<&Concern>) = concerns.iter().partition(|it| it.hold.is_none());
     let (mut placed, mut new) = (BTreeMap::<u64, Vec<&Concern>>::new(), Vec::new());
     for group in groups(&due) {
-        let kin = group.iter().filter_map(|it| home_of(it)).min_by_key(|own| claim(own));
-        let Some(kin) = kin.or_else(|| issues.iter().find(|own| is_reworded(own, group[0]))) else {
-            new.push(group);
-            continue;
-        };
-        group.into_iter().for_each(|it| placed.entry(home_of(it).unwrap_or(kin).issue.number).or_default().push(it));
+        // What is new must not vanish into an issue that was about an earlier failure, unless that is to be reopened.
+        let is_closed = |own: &Own| own.issue.state == IssueState::Completed;
+        let is_kin = |own: &&Own| is_closed(own) || own.memo.start == group[0].start;
+        let kin = group.iter().filter_map(|it| home_of(it)).filter(is_kin).min_by_key(|own| claim(own));
+        let kin = kin.or_else(|| issues.iter().find(|own| is_reworded(own, group[0])));
+        let mut homeless = Vec::new();
+        for concern in group {
+            match home_of(concern).filter(|own| !is_closed(own)).or(kin) {
+                Some(own) => placed.entry(own.issue.number).or_default().push(concern),
+                None => homeless.push(concern),
+            }
+        }
+        new.extend((!homeless.is_empty()).then_some(homeless));
     }
     let mut waiting = Vec::new();
     for concern in held {

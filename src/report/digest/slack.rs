@@ -102,6 +102,8 @@ fn blocker(digest: &Digest, standing: &OpenCause) -> Vec<String> {
         text(&words::facts(digest, standing)),
         format!("In {}", code(&facts::names(&cluster.names, str::to_owned))),
     ];
+    let issue = cluster.problems.iter().find_map(|&index| digest.problems[index].tracked_in.as_ref());
+    lines[0] += &link("issue", issue.and_then(|issue| issue.url.as_deref()));
     let others = cluster.problems.len().saturating_sub(1);
     lines.extend((others > 0).then(|| format!("With {}", counted(others, "other problem"))));
     let Some(history) = History::of_cluster(cluster, &digest.problems) else { return lines };

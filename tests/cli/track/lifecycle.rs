@@ -188,6 +188,30 @@ fn not_planned_stands() {
 }
 
 #[test]
+fn not_planned_does_not_silence_a_new_cause_that_comes_with_the_old_one() {
+    let server = tracked();
+    edit(&server, |issue| issue.closed_as = Some("not_planned".into()));
+    push(&server, [green(4)]);
+    push(&server, [5, 6].map(|id| Run::new(id, [failing("test", &["test_total", "test_tax"])])));
+    assert_eq!(pass(&server), ["created", "skipped"]);
+    assert_has(&issues(&server)[1].title, &["test_tax"]);
+    assert_eq!(idle_pass(&server), ["unchanged", "skipped"]);
+}
+
+#[test]
+fn old_causes_that_return_together_reopen_one_issue() {
+    let server = tracked();
+    let twice = |id: u64, tests: &[&str]| [id, id + 1].map(|id| Run::new(id, [failing("test", tests)]));
+    push(&server, twice(4, &["test_total", "test_tax"]));
+    assert_eq!(pass(&server), ["created", "updated"]);
+    push(&server, [green(6)]);
+    assert_eq!(pass(&server), ["closed", "closed"]);
+    push(&server, twice(7, &["test_total", "test_tax", "test_zip"]));
+    assert_eq!(pass(&server), ["reopened"]);
+    assert_eq!(idle_pass(&server), ["unchanged"]);
+}
+
+#[test]
 fn what_a_person_closes_as_fixed_reopens_only_for_a_later_run() {
     let server = tracked();
     edit(&server, |issue| (issue.closed_as, issue.closed_at) = (Some("completed".into()), Some(red(5).created_at)));

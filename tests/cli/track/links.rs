@@ -37,7 +37,7 @@ fn the_comment_links_a_flaky_test() {
 fn the_digest_links_it_and_does_without_if_issues_are_refused() {
     let server = tracked();
     let digest = |format| server.sandbox().run(&["digest", "--repo", REPO, "--format", format]);
-    for format in ["text", "markdown", "html", "json"] {
+    for format in ["text", "markdown", "html", "slack", "json"] {
         assert_has(&digest(format).stdout, &[PAGE]);
     }
     let refusal = Fault::Answer(Reply::error(403, "Resource not accessible by integration"));
