@@ -1,7 +1,7 @@
 //! Finds where and when something has occurred, on any branch.
 
 use anyhow::{anyhow, ensure};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::past::{Budget, Past};
 use super::session::Session;
@@ -25,7 +25,7 @@ pub fn search(request: &Request, context: &Context) -> anyhow::Result<(Occurrenc
     let session = Session::open(context, site.as_ref())?;
     let past = Past::new(&session);
     let archive = past.archive();
-    let period = past.all_branches(&repo, request.since);
+    let period = past.all_branches(&repo, request.since, SignedDuration::ZERO);
     let error = period.gap.as_ref().map(|gap| anyhow!("{}: {}", gap.source, gap.message));
     let runs: Vec<&RunInfo> = period.runs.iter().collect();
 

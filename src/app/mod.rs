@@ -5,6 +5,7 @@
 mod access;
 pub mod analyze;
 pub mod annotations;
+pub mod backtest;
 pub mod bot;
 mod changed;
 mod checkout;
@@ -17,6 +18,7 @@ pub mod flaky;
 pub mod gate;
 pub mod gather;
 pub mod history;
+pub mod init;
 pub mod log;
 mod naming;
 mod past;

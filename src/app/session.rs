@@ -11,6 +11,7 @@ use super::{Context, access, gate};
 use crate::decide::gate::past_decision;
 use crate::github::{Fetcher, GitHub, JobCache, NoCache, Site};
 use crate::history::Store;
+use crate::history::replay::Moment;
 use crate::judge::JudgedRun;
 use crate::model::GateDecision;
 
@@ -27,6 +28,8 @@ pub struct Session<'a> {
     /// The part of the quota that history may not touch.
     reserve: Cell<usize>,
     ration: RefCell<Option<Ration>>,
+    /// While it is set, history shows only what was known then.
+    pub moment: RefCell<Option<Moment>>,
 }
 
 /// What the next search of history may spend.
@@ -40,8 +43,8 @@ struct Ration {
 impl<'a> Session<'a> {
     /// Sends no request and touches no file yet.
     pub fn open(context: &'a Context, site: Option<&Site>) -> anyhow::Result<Self> {
-        let (store, reserve, ration) = Default::default();
-        Ok(Self { context, github: access::connect(context, site)?, store, reserve, ration })
+        let (store, reserve, ration, moment) = Default::default();
+        Ok(Self { context, github: access::connect(context, site)?, store, reserve, ration, moment })
     }
 
     /// Asks nothing twice, and keeps enough of the quota for a comment.

@@ -3,12 +3,14 @@
 mod action;
 mod analyze;
 mod annotations;
+mod backtest;
 mod comment;
 mod digest;
 mod exit;
 mod flaky;
 mod gate;
 mod history;
+mod init;
 mod log;
 mod manual;
 mod mcp;
@@ -76,6 +78,12 @@ enum Command {
     /// Keep one issue for each cause that stands on a branch, and one for each flaky test
     #[command(after_help = track::EXAMPLES)]
     Track(track::Args),
+    /// Write the bot's workflows into this checkout, or check them
+    #[command(after_help = init::EXAMPLES)]
+    Init(init::Args),
+    /// Replay a repository's re-runs, and compare what would have been advised with what happened
+    #[command(after_help = backtest::EXAMPLES)]
+    Backtest(backtest::Args),
     /// Print a completion script for a shell
     Completions(manual::CompletionArgs),
     /// Print the manual page, as roff
@@ -87,6 +95,10 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
+    if let Some((typed, nearest)) = mistyped_command() {
+        output::error(&anyhow::anyhow!("there is no command or file `{typed}`; did you mean `ci-triage {nearest}`?"));
+        return Exit::CouldNot.into();
+    }
     let Cli { command, analyze, flags } = Cli::parse();
     if command.is_some() && analyze != analyze::Args::default() {
         Cli::command().error(ErrorKind::ArgumentConflict, "name the command before its options").exit();
@@ -99,12 +111,27 @@ pub fn run() -> ExitCode {
     exit.into()
 }
 
+/// Any other first word is taken for an input of `analyze`.
+fn mistyped_command() -> Option<(String, String)> {
+    let typed = std::env::args_os().nth(1)?.into_string().ok()?;
+    if !typed.starts_with(char::is_alphabetic)
+        || typed.contains(['.', '/', '\\'])
+        || std::path::Path::new(&typed).exists()
+    {
+        return None;
+    }
+    let cli = Cli::command();
+    let names = cli.get_subcommands().map(|it| it.get_name()).chain(["help"]);
+    let (slips, nearest) = names.map(|name| (strsim::osa_distance(&typed.to_lowercase(), name), name)).min()?;
+    (typed != nearest && slips <= (nearest.len() / 3).max(1)).then(|| (typed, nearest.to_owned()))
+}
+
 fn dispatch(command: Command, flags: Flags) -> anyhow::Result<Exit> {
     let is_refused = flags.format == Format::Brief && !matches!(command, Command::Analyze(_));
     anyhow::ensure!(!is_refused, "only `analyze` writes a brief; choose text, markdown or json");
     let is_refused = flags.format == Format::Slack && !matches!(command, Command::Digest(_));
     anyhow::ensure!(!is_refused, "only `digest` writes for Slack; choose text, markdown or json");
-    let is_gate = matches!(command, Command::Gate(_));
+    let (format, is_gate) = (flags.format, matches!(command, Command::Gate(_)));
     // The checkout is the pull request's, which must not set the rules that it is judged by.
     let settings = || if is_gate { Settings::without_checkout(flags) } else { Settings::settle(flags) };
     match command {
@@ -120,6 +147,8 @@ fn dispatch(command: Command, flags: Flags) -> anyhow::Result<Exit> {
         Command::Flaky(args) => flaky::run(&args, &settings()?),
         Command::History(args) => history::run(&args, &settings()?),
         Command::Track(args) => track::run(&args, &settings()?),
+        Command::Init(args) => init::run(args, format),
+        Command::Backtest(args) => backtest::run(&args, &settings()?),
         Command::Completions(args) => manual::completions(&args),
         Command::Action(args) => action::run(&args, settings()?),
         Command::Man => manual::man_page(),

@@ -1,6 +1,7 @@
 //! Rules on each problem in one table, and on each job in one function. The verdict, the comment, the retry and the release
 //! all read those rulings.
 
+pub mod backtest;
 mod cancellation;
 pub mod comment;
 pub mod gate;

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::attempts::Attempts;
+use super::replay::Moment;
 use super::summary::JobSummary;
 use super::{Source, Store};
 use crate::judge::{Context, Twin};
@@ -16,6 +17,8 @@ pub struct Archive<'a> {
     pub(super) source: &'a dyn Source,
     catalogue: &'a Catalogue,
     revision: String,
+    /// Nothing that ended after it is known.
+    moment: Option<Moment>,
     /// By repository, since ids are only sure to be unique within one.
     seen: RefCell<HashMap<String, Seen>>,
 }
@@ -38,7 +41,15 @@ struct Lookup<T> {
 
 impl<'a> Archive<'a> {
     pub fn new(store: &'a Store, source: &'a dyn Source, catalogue: &'a Catalogue) -> Self {
-        Self { store, source, catalogue, revision: catalogue.revision(), seen: RefCell::default() }
+        Self { store, source, catalogue, revision: catalogue.revision(), moment: None, seen: RefCell::default() }
+    }
+
+    pub fn at(self, moment: Option<Moment>) -> Self {
+        Self { moment, ..self }
+    }
+
+    fn known_part(&self, attempts: Attempts) -> Rc<Attempts> {
+        Rc::new(self.moment.as_ref().map(|moment| moment.jobs(attempts.all())).unwrap_or(attempts))
     }
 
     fn seen(&self, run: &RunInfo) -> RefMut<'_, Seen> {
@@ -51,7 +62,8 @@ impl<'a> Archive<'a> {
     }
 
     fn jobs_lookup(&self, run: &RunInfo) -> RefMut<'_, Lookup<Attempts>> {
-        let stored = || Lookup { found: self.store.jobs(run).map(Attempts::stored).map(Rc::new), was_asked: false };
+        let stored =
+            || Lookup { found: self.store.jobs(run).map(|it| self.known_part(Attempts::stored(it))), was_asked: false };
         RefMut::map(self.seen(run), |seen| seen.jobs.entry((run.id, run.attempt)).or_insert_with(stored))
     }
 
@@ -79,7 +91,7 @@ impl<'a> Archive<'a> {
             if let Some(attempts) = attempts.as_ref().filter(|attempts| has_ended(run, attempts)) {
                 self.store.save_jobs(run, attempts.all());
             }
-            *self.jobs_lookup(run) = Lookup { found: attempts.map(Rc::new), was_asked: true };
+            *self.jobs_lookup(run) = Lookup { found: attempts.map(|it| self.known_part(it)), was_asked: true };
         });
     }
 

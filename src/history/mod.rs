@@ -6,6 +6,7 @@ mod attempts;
 mod comparands;
 mod let_through;
 mod origin;
+pub mod replay;
 mod reruns;
 pub mod runs;
 mod search;

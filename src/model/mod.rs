@@ -1,6 +1,7 @@
 //! The plain data that passes between stages: a `Run` goes in, `Finding`s come of it, a `Report` comes out.
 
 mod annotations;
+mod backtest;
 mod briefing;
 mod comment;
 mod digest;
@@ -15,11 +16,13 @@ mod problem;
 mod report;
 mod retry;
 mod run;
+mod setup;
 mod test_report;
 mod tracking;
 mod vocabulary;
 
 pub use annotations::*;
+pub use backtest::*;
 pub use briefing::*;
 pub use comment::*;
 pub use digest::*;
@@ -33,6 +36,7 @@ pub use problem::*;
 pub use report::*;
 pub use retry::*;
 pub use run::*;
+pub use setup::*;
 pub use test_report::*;
 pub use tracking::*;
 pub use vocabulary::*;

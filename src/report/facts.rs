@@ -189,3 +189,11 @@ pub fn path_end(path: &str, room: usize) -> String {
     let mut forms: Vec<String> = [path.to_string()].into_iter().chain(shorter).collect();
     forms.swap_remove(forms.iter().position(|form| form.chars().count() <= room).unwrap_or(forms.len() - 1))
 }
+
+pub fn duration(minutes: u64) -> String {
+    const MINUTES_PER_HOUR: u64 = 60;
+    match minutes < 2 * MINUTES_PER_HOUR {
+        true => format!("{minutes} min"),
+        false => format!("{} h", (minutes + MINUTES_PER_HOUR / 2) / MINUTES_PER_HOUR),
+    }
+}

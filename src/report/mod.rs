@@ -8,6 +8,7 @@ pub mod escape;
 mod facts;
 pub mod gate;
 mod history;
+pub mod init;
 pub mod issue;
 pub mod json;
 pub mod markdown;

@@ -15,6 +15,7 @@ mod paste;
 mod rejection;
 mod remark;
 mod schema;
+pub mod setup;
 mod syntax;
 mod text;
 mod trigger;

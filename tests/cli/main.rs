@@ -14,6 +14,7 @@ mod faults;
 mod fetch;
 mod gate;
 mod history;
+mod init;
 mod inputs;
 mod junit;
 mod log;

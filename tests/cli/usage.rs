@@ -63,3 +63,14 @@ fn the_readme_shows_what_its_first_command_prints() {
     let printed = Sandbox::new().env("COLUMNS", "110").run(&[crate::support::fixture("inputs/gh-run-view.log")]).stdout;
     assert!(printed.starts_with(shown), "{printed}");
 }
+
+#[test]
+fn a_mistyped_command_gets_the_nearest_right_one_unless_it_is_a_file() {
+    let sandbox = Sandbox::new();
+    for (typed, nearest) in [("digets", "digest"), ("analyse", "analyze"), ("Flaky", "flaky")] {
+        let outcome = sandbox.run(&[typed, "--since", "7d"]);
+        assert!(outcome.code == 2 && outcome.stderr.contains(&format!("`ci-triage {nearest}`?")), "{}", outcome.stderr);
+    }
+    sandbox.write("logs", "src/a.c:1:1: error: expected ';'");
+    assert_eq!(sandbox.json(&["logs"])["verdict"], "fix");
+}

@@ -15,7 +15,7 @@ use crate::decide::Waivers;
 use crate::decide::gate::{self, Asker, Policy};
 use crate::github::{GitHub, Subject, Target};
 use crate::judge::JudgedRun;
-use crate::model::{Conclusion, Gate, Job, RunInfo};
+use crate::model::{Conclusion, Gate, Job, Report, RunInfo};
 use crate::triage::Triage;
 
 /// The seconds between looks at a job whose status or log is late.
@@ -71,6 +71,35 @@ pub fn gate(request: &Request, context: &Context) -> anyhow::Result<Gate> {
     let session = Session::open(&context, target.site.as_ref())?;
     session.github.remember();
     case.judge(&session, github.requests(), pauses)
+}
+
+/// What a gate with the usual settings would have made of a run that has ended. `report` is its triage.
+pub(super) fn of_ended_run(session: &Session, run: &JudgedRun, report: &Report) -> anyhow::Result<Gate> {
+    let config = &session.context.config.gate;
+    let may_skip = config.may_skip.iter().map(String::as_str).collect();
+    let policy = Policy { waivers: Waivers::default(), allows_base: false, may_skip };
+    let own_job = run.jobs.iter().find(|job| config.is_run_by(job)).and_then(|job| job.id);
+    // The job of a gate that blocked is red too. A problem that no other job has then does not count.
+    let mut report = report.clone();
+    report
+        .problems
+        .iter_mut()
+        .for_each(|it| it.findings.retain(|it| own_job.is_none() || it.failure.job_id != own_job));
+    let commit = run.info.as_ref().map_or("", |info| &info.head_sha);
+    conclude(session, run, own_job, &report, (&policy, commit))
+}
+
+/// `commit` is the one whose workflow file ran.
+fn conclude(
+    session: &Session,
+    run: &JudgedRun,
+    own_job: Option<u64>,
+    report: &Report,
+    (policy, commit): (&Policy, &str),
+) -> anyhow::Result<Gate> {
+    let is_excused = gate::problems(report, policy).iter().all(|it| it.excused_by.is_some());
+    let undone = if is_excused { undone::read(session, run, report, commit)? } else { Default::default() };
+    Ok(gate::decide(run, own_job, report, &undone, policy))
 }
 
 fn target(name: Option<&str>, context: &Context) -> anyhow::Result<Target> {
@@ -137,11 +166,8 @@ impl Case<'_> {
             .saturating_sub(spent + session.github.requests() + REQUESTS_AFTER_HISTORY);
         let mut found = Triage::of(&runs, catalogue, policy.waivers);
         triage::trace_within(left, session, &mut found, &runs, &[]);
-        let report = found.conclude();
-        let is_excused = gate::problems(&report, &policy).iter().all(|it| it.excused_by.is_some());
         let commit = self.workflow_commit.as_deref().unwrap_or(&self.info.head_sha);
-        let undone = if is_excused { undone::read(session, &runs[0], &report, commit)? } else { Default::default() };
-        Ok(gate::decide(&runs[0], self.asker.among(&runs[0].jobs), &report, &undone, &policy))
+        conclude(session, &runs[0], self.asker.among(&runs[0].jobs), &found.conclude(), (&policy, commit))
     }
 
     /// A log may be uploaded a little after its job has ended.

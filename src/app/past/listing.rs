@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::Past;
 use crate::github::{RESULT_CAP, RunFilter};
@@ -49,17 +49,19 @@ impl Past<'_> {
         Listing { runs, end }
     }
 
-    /// The runs of every branch. Without `since`, the period is the month up to the newest run.
-    pub fn all_branches(&self, repo: &str, since: Option<Timestamp>) -> Period {
+    /// The runs of every branch. Without `since`, the period is the month up to the newest run. Those of the `lead`
+    /// before it are listed too.
+    pub fn all_branches(&self, repo: &str, since: Option<Timestamp>, lead: SignedDuration) -> Period {
         let start = |runs: &[RunInfo]| since.or_else(|| runs.first()?.created_at.checked_sub(DEFAULT_PERIOD).ok());
-        let enough = |runs: &[RunInfo]| runs.last().map(|run| run.created_at) < start(runs);
+        let earliest = |runs: &[RunInfo]| start(runs)?.checked_sub(lead).ok();
+        let enough = |runs: &[RunInfo]| runs.last().map(|run| run.created_at) < earliest(runs);
         let Listing { mut runs, end } = self.list(repo, RunFilter::default(), enough);
         if end == End::Cut {
             runs.extend(self.session.store().runs(repo, None));
             newest_first(&mut runs);
         }
-        let since = start(&runs);
-        runs.retain(|run| Some(run.created_at) >= since);
+        let (since, earliest) = (start(&runs), earliest(&runs));
+        runs.retain(|run| Some(run.created_at) >= earliest);
         Period { runs, since, gap: self.listing_gap(repo) }
     }
 

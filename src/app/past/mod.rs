@@ -92,7 +92,11 @@ impl<'a> Past<'a> {
     }
 
     pub fn archive(&self) -> Archive<'_> {
-        Archive::new(self.session.store(), self, &self.session.context.catalogue)
+        Archive::new(self.session.store(), self, &self.session.context.catalogue).at(self
+            .session
+            .moment
+            .borrow()
+            .clone())
     }
 
     /// Begins a search.
@@ -121,7 +125,7 @@ impl<'a> Past<'a> {
     }
 
     /// How many of `wanted` things, at `cost` requests each, may be asked for.
-    fn afford(&self, wanted: usize, cost: usize) -> usize {
+    pub fn afford(&self, wanted: usize, cost: usize) -> usize {
         if wanted > 0 && self.final_refusal.borrow().is_some() {
             self.refusal.replace(self.final_refusal.borrow().clone());
             return 0;
@@ -210,6 +214,9 @@ impl<'a> Past<'a> {
 
 impl Source for Past<'_> {
     fn runs(&self, repo: &str, query: RunQuery, enough: &dyn Fn(&[RunInfo]) -> bool) -> Listing {
+        if let Some(moment) = &*self.session.moment.borrow() {
+            return moment.runs(query);
+        }
         let RunQuery { workflow_id, branch, head_sha, only_failed, since, until } = query;
         let status = only_failed.then_some("failure");
         self.list(

@@ -2,3 +2,13 @@
 -- out from `evidence`, which stays whole.
 DROP TABLE former_fingerprints;
 DROP TABLE renames;
+
+-- What `backtest` would have advised for an attempt, by one revision of the program and one config.
+CREATE TABLE replays (
+    repo INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    revision TEXT NOT NULL,
+    replay TEXT NOT NULL,
+    PRIMARY KEY (repo, run, attempt)
+) WITHOUT ROWID;

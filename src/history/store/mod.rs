@@ -3,6 +3,7 @@
 mod evidence;
 mod file;
 mod records;
+mod replays;
 mod runs;
 mod summaries;
 

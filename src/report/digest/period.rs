@@ -1,5 +1,6 @@
 //! The sentences and tables of the digest's period, not yet escaped.
 
+use crate::report::facts::duration;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -10,7 +11,6 @@ use crate::report::past;
 /// How many of a period's new or fixed causes are shown. JSON has them all.
 const CAUSES_SHOWN: usize = 15;
 const SPARKLINE_WIDTH: usize = 10;
-const MINUTES_PER_HOUR: u64 = 60;
 
 pub fn title(trends: &Trends) -> String {
     if trends.first_day == trends.last_day {
@@ -119,13 +119,6 @@ pub fn comparison(trends: &Trends) -> Vec<[String; 3]> {
 fn percent(part: usize, whole: usize) -> usize {
     let nearest = (200 * part + whole) / (2 * whole);
     if part == 0 || part == whole { nearest } else { nearest.clamp(1, 99) }
-}
-
-fn duration(minutes: u64) -> String {
-    match minutes < 2 * MINUTES_PER_HOUR {
-        true => format!("{minutes} min"),
-        false => format!("{} h", (minutes + MINUTES_PER_HOUR / 2) / MINUTES_PER_HOUR),
-    }
 }
 
 fn shortened(mut table: Table) -> Table {

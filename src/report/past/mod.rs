@@ -1,8 +1,10 @@
-//! Renders the answers of `flaky` and `history`: each is first worded as a page, which either format lays out.
+//! Renders the answers of `flaky`, `history` and `backtest`: each is first worded as a page, which either format lays out.
 
+mod backtest;
 pub mod skip_list;
 mod words;
 
+pub use backtest::backtest;
 pub use words::{flaky, occurrences, proof, sparkline, trend};
 
 use super::terminal::canvas::{BOLD, Canvas, DIM, PLAIN};
@@ -27,6 +29,7 @@ struct Entry {
     label: String,
     title: String,
     facts: Vec<Fact>,
+    to_paste: Option<String>,
 }
 
 struct Fact {
@@ -48,6 +51,7 @@ pub fn terminal(page: &Page, screen: Screen) -> String {
             canvas.prose((DIM, &format!("{INDENT}{:TERM_WIDTH$}", fact.term)), PLAIN, &fact.text);
             fact.url.iter().for_each(|url| canvas.link(&format!("{INDENT}{:TERM_WIDTH$}", ""), url));
         }
+        entry.to_paste.iter().flat_map(|text| text.lines()).for_each(|line| canvas.line(&escape::terminal(line)));
     }
     for note in page.closing.iter().cloned().chain(gaps(page)) {
         canvas.blank();
@@ -63,8 +67,10 @@ pub fn markdown(page: &Page) -> String {
             let text = if *is_code { escape::code(text) } else { escape::markdown(text) };
             format!("- {term}: {}", escape::link(&text, url.as_deref()))
         };
-        blocks.push(format!("### {}: {}", entry.label.to_uppercase(), escape::code(&entry.title)));
+        let title = if entry.title.is_empty() { String::new() } else { format!(": {}", escape::code(&entry.title)) };
+        blocks.push(format!("### {}{title}", entry.label.to_uppercase()));
         blocks.push(entry.facts.iter().map(fact).collect::<Vec<_>>().join("\n"));
+        blocks.extend(entry.to_paste.as_deref().map(|text| escape::fence(text.trim_end()).trim_end().to_owned()));
     }
     blocks.extend(page.closing.iter().cloned().chain(gaps(page)).map(|note| escape::markdown(&note)));
     blocks.join("\n\n") + "\n"

@@ -10,11 +10,11 @@ const ENTRIES_SHOWN: usize = 20;
 const NAMES_SHOWN: usize = 6;
 const SPARKLINE_WIDTH: usize = 31;
 
-fn fact(term: &'static str, text: impl ToString) -> Fact {
+pub(super) fn fact(term: &'static str, text: impl ToString) -> Fact {
     Fact { term, text: text.to_string(), is_code: false, url: None }
 }
 
-fn code(term: &'static str, text: impl ToString) -> Fact {
+pub(super) fn code(term: &'static str, text: impl ToString) -> Fact {
     Fact { is_code: true, ..fact(term, text) }
 }
 
@@ -69,7 +69,7 @@ fn record(test: &TestRecord, in_full: bool) -> Entry {
         facts.push(Fact { url: test.url.clone(), ..code("Latest", &test.message) });
         facts.push(Fact { url: test.proof_url.clone(), ..fact("Proof", proof(test)) });
     }
-    Entry { label: test.state.to_string(), title: test.test.clone(), facts }
+    Entry { label: test.state.to_string(), title: test.test.clone(), facts, to_paste: None }
 }
 
 pub fn proof(test: &TestRecord) -> &'static str {
@@ -139,9 +139,9 @@ fn occurrence(found: &Occurrence) -> Entry {
         time("Last", found.last_seen, &found.last_url),
         code("Id", &found.fingerprint),
     ]);
-    Entry { label: found.category.to_string(), title: found.title.clone(), facts }
+    Entry { label: found.category.to_string(), title: found.title.clone(), facts, to_paste: None }
 }
 
-fn date(time: Timestamp) -> String {
+pub(super) fn date(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()
 }

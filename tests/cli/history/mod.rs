@@ -1,5 +1,6 @@
 //! History against a GitHub on loopback: the store, origins, and the release digest.
 
+mod backtest;
 mod browser;
 mod decision;
 mod excuses;

@@ -1,0 +1,138 @@
+//! Sets the bot up in a checkout, or checks its set-up.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, ensure};
+
+use super::access::output_of;
+use crate::config::{self, Config};
+use crate::decode;
+use crate::model::{FileChange, GateJob, SetUp, SetUpFault, UNNAMED_ACTION, WrittenFile};
+use crate::workflow::setup::{self, FOLDER, File, Role, template};
+
+/// A release's own build knows where it came from.
+const RELEASED_ACTION: Option<&str> = option_env!("CI_TRIAGE_ACTION");
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// `OWNER/NAME@REF`.
+    pub action: Option<String>,
+    pub retry: bool,
+    pub digest: bool,
+    pub track: bool,
+    pub gate: bool,
+    /// For the digest and the issues; without it, the default branch.
+    pub branch: Option<String>,
+}
+
+pub fn init(request: &Request) -> anyhow::Result<SetUp> {
+    let root = checkout_root()?;
+    let files = read_workflows(&root)?;
+    let followed = setup::to_follow(&files);
+    ensure!(
+        !followed.is_empty(),
+        "no workflow in {FOLDER} runs for pull requests, so the bot would have nothing to follow"
+    );
+    let has = |role| files.iter().find(|file| file.uses().iter().any(|used| used.role == role));
+    let action = request.action.clone().unwrap_or_else(|| action_in(&files));
+    let bot = files.iter().find(|file| file.is_bot());
+    let role =
+        if request.retry || has(Role::CommentAndRetry).is_some() { Role::CommentAndRetry } else { Role::Comment };
+    let mut planned = vec![(bot, "triage.yml", template::bot(&action, &followed, role))];
+    for (role, is_asked, name) in
+        [(Role::Digest, request.digest, "triage-digest.yml"), (Role::Track, request.track, "triage-issues.yml")]
+    {
+        let present = has(role);
+        if is_asked || present.is_some_and(|file| template::is_unedited(&file.text)) {
+            let earlier = present.and_then(|file| file.uses().iter().find_map(|used| used.branch().map(str::to_owned)));
+            let branch = request.branch.clone().or(earlier).unwrap_or_else(default_branch);
+            let text = if role == Role::Digest { template::digest } else { template::track };
+            planned.push((present, name, text(&action, &branch)));
+        }
+    }
+    let write = |(present, name, text): (Option<&File>, &str, String)| {
+        let path = present.map_or_else(|| free_path(&files, name), |file| file.path.clone());
+        let change = match present {
+            Some(file) if file.text.replace("\r\n", "\n") == text => FileChange::Unchanged,
+            Some(file) if !template::is_unedited(&file.text) => FileChange::Kept,
+            Some(_) => FileChange::Updated,
+            None => FileChange::Created,
+        };
+        if matches!(change, FileChange::Created | FileChange::Updated) {
+            let full = root.join(&path);
+            ensure!(!full.is_symlink(), "{path} is a link, so it is not written");
+            fs::write(full, text).with_context(|| format!("cannot write {path}"))?;
+        }
+        Ok(WrittenFile { path, change })
+    };
+    let written = planned.into_iter().map(write).collect::<anyhow::Result<_>>()?;
+    let wants_gate = |file: &&&File| {
+        let merges = file.is_started_by("pull_request") || file.is_started_by("merge_group");
+        request.gate && merges && file.uses().iter().all(|used| used.role != Role::Gate)
+    };
+    let gates = followed
+        .iter()
+        .filter(wants_gate)
+        .map(|file| GateJob { file: file.path.clone(), job: template::gate(&action, file) });
+    Ok(SetUp { files: written, gates: gates.collect(), ..check()? })
+}
+
+pub fn check() -> anyhow::Result<SetUp> {
+    let files = read_workflows(&checkout_root()?)?;
+    let config = Config::of_checkout().and_then(|config| config.warnings()).err().map(|error| SetUpFault {
+        file: config::PATH_IN_CHECKOUT.to_owned(),
+        message: format!("{error:#}."),
+        remedy: "Correct it: the bot does nothing while its config is invalid.".to_owned(),
+    });
+    Ok(SetUp {
+        action: action_in(&files),
+        workflows: setup::to_follow(&files).iter().map(|file| file.name().to_owned()).collect(),
+        retries: files.iter().flat_map(File::uses).any(|used| used.role == Role::CommentAndRetry),
+        faults: setup::check(&files).into_iter().chain(config).collect(),
+        ..SetUp::default()
+    })
+}
+
+fn action_in(files: &[File]) -> String {
+    let used = files.iter().flat_map(File::uses).map(|used| used.action).find(|action| *action != UNNAMED_ACTION);
+    used.or(RELEASED_ACTION).unwrap_or(UNNAMED_ACTION).to_owned()
+}
+
+fn checkout_root() -> anyhow::Result<PathBuf> {
+    let here = std::env::current_dir().context("cannot open the current folder")?;
+    let root = here.ancestors().find(|folder| folder.join(".git").exists() || folder.join(FOLDER).is_dir());
+    root.filter(|root| root.join(FOLDER).is_dir()).map(Path::to_owned).with_context(|| {
+        format!("there is no {FOLDER} here. Run this in the checkout of a repository that has workflows")
+    })
+}
+
+fn read_workflows(root: &Path) -> anyhow::Result<Vec<File>> {
+    let entries = fs::read_dir(root.join(FOLDER)).with_context(|| format!("cannot read {FOLDER}"))?;
+    let names = entries
+        .flatten()
+        .filter(|entry| !entry.path().is_dir())
+        .map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let mut paths: Vec<String> = names
+        .filter(|name| name.ends_with(".yml") || name.ends_with(".yaml"))
+        .map(|name| format!("{FOLDER}/{name}"))
+        .collect();
+    paths.sort();
+    // One that cannot be read is reported as invalid.
+    let read = |path: String| File::new(path.clone(), decode::whole(&fs::read(root.join(path)).unwrap_or_default()));
+    Ok(paths.into_iter().map(read).collect())
+}
+
+/// The usual name may be another workflow's.
+fn free_path(files: &[File], name: &str) -> String {
+    let paths = (0..).map(|tries| format!("{FOLDER}/{}{name}", "ci-".repeat(tries)));
+    paths.into_iter().find(|path| files.iter().all(|file| !file.path.eq_ignore_ascii_case(path))).unwrap_or_default()
+}
+
+fn default_branch() -> String {
+    let remote = output_of("git", &["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
+    let remote = remote.and_then(|name| Some(name.trim().strip_prefix("origin/")?.to_owned()));
+    let is_local =
+        |name: &&str| output_of("git", &["rev-parse", "--verify", "--quiet", &format!("refs/heads/{name}")]).is_some();
+    remote.unwrap_or_else(|| ["main", "master", "trunk"].into_iter().find(is_local).unwrap_or("main").to_owned())
+}

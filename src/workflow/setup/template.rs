@@ -1,0 +1,123 @@
+//! The text of each workflow that `init` writes.
+
+use sha2::{Digest, Sha256};
+
+use super::{File, Role, names};
+
+const OPENING: &str = "# Written by `ci-triage init`, which leaves it alone once you edit it.";
+
+pub fn bot(action: &str, followed: &[&File], role: Role) -> String {
+    let workflows: String = names::patterns(followed).iter().map(|pattern| format!("      - {pattern}\n")).collect();
+    let inputs = if role == Role::CommentAndRetry { "        with:\n          retry: true\n" } else { "" };
+    let permissions = permissions(role, "");
+    signed(&format!(
+        "name: Triage
+
+# This job has a write token even for a fork's run. Add no checkout of the pull request to it.
+on: # zizmor: ignore[dangerous-triggers]
+  workflow_run:
+    workflows:
+{workflows}    types: [completed]
+
+{permissions}
+concurrency:
+  group: >-
+    triage-${{{{ github.event.workflow_run.workflow_id }}}}-${{{{ github.event.workflow_run.head_repository.id }}}}-${{{{
+    github.event.workflow_run.head_branch }}}}
+
+jobs:
+  triage:
+    # A green run counts too: it shrinks the comment to one line.
+    if: github.event.workflow_run.conclusion != 'skipped'
+    runs-on: ubuntu-latest
+    timeout-minutes: 90 # longer than the action's `wait-minutes`
+    steps:
+      - uses: {action}
+{inputs}"
+    ))
+}
+
+pub fn digest(action: &str, branch: &str) -> String {
+    scheduled(action, ["Triage digest", "17 6 * * *", "digest", branch], Role::Digest)
+}
+
+pub fn track(action: &str, branch: &str) -> String {
+    scheduled(action, ["Triage issues", "47 */3 * * *", "track", branch], Role::Track)
+}
+
+fn scheduled(action: &str, [name, cron, input, branch]: [&str; 4], role: Role) -> String {
+    let (permissions, branch) = (permissions(role, ""), quoted(branch));
+    signed(&format!(
+        "name: {name}
+
+on:
+  schedule:
+    - cron: \"{cron}\"
+  workflow_dispatch:
+
+{permissions}
+concurrency:
+  group: ci-triage-{input}
+
+jobs:
+  {input}:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: {action}
+        with:
+          {input}: {branch}
+"
+    ))
+}
+
+/// The job to put last under a workflow's `jobs`.
+pub fn gate(action: &str, file: &File) -> String {
+    let jobs = file.job_ids();
+    let id = if jobs.contains(&"gate") { "merge-gate" } else { "gate" };
+    let (needs, permissions) = (jobs.join(", "), permissions(Role::Gate, "    "));
+    format!(
+        "  {id}:
+    needs: [{needs}]
+    if: always() # a skipped check counts as passed
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+{permissions}    steps:
+      - uses: {action}
+        with:
+          gate: true
+"
+    )
+}
+
+fn permissions(role: Role, indent: &str) -> String {
+    let each: String =
+        role.permissions().iter().map(|(scope, access)| format!("{indent}  {scope}: {access}\n")).collect();
+    format!("{indent}permissions:\n{each}")
+}
+
+/// As a YAML string.
+pub fn quoted(text: &str) -> String {
+    match text.contains(char::is_control) {
+        true => serde_json::Value::from(text).to_string(),
+        false => format!("'{}'", text.replace('\'', "''")),
+    }
+}
+
+fn signed(body: &str) -> String {
+    format!("{OPENING} {}\n{body}", checksum(body))
+}
+
+/// Git may have changed the ends of its lines.
+fn checksum(body: &str) -> String {
+    Sha256::digest(body.replace("\r\n", "\n"))[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn is_written_by_init(text: &str) -> bool {
+    text.starts_with(OPENING)
+}
+
+pub fn is_unedited(text: &str) -> bool {
+    let signed = text.strip_prefix(OPENING).and_then(|rest| rest.split_once('\n'));
+    signed.is_some_and(|(sum, body)| sum.trim() == checksum(body))
+}
