@@ -70,11 +70,12 @@ runs:
       env:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
+        PUBLIC_SERVER_URL: https://github.com
 
     - name: Restore an earlier build
       id: built
       if: steps.release.outputs.found != 'true'
-      uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+      uses: actions/cache/restore@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
       with:
         path: ${{ runner.temp }}/ci-triage/bin
         key: ci-triage-build-${{ steps.release.outputs.build-key }}
@@ -87,15 +88,15 @@ runs:
 
     - name: Save the build
       if: steps.build.outcome == 'success'
-      uses: actions/cache/save@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+      uses: actions/cache/save@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
       with:
         path: ${{ runner.temp }}/ci-triage/bin
         key: ci-triage-build-${{ steps.release.outputs.build-key }}
 
     - name: Restore history
       id: history
-      if: github.event_name == 'workflow_run' || inputs.digest != '' || inputs.track != ''
-      uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+      if: contains(fromJSON('["workflow_run", "check_run", "status"]'), github.event_name) || inputs.digest != '' || inputs.track != ''
+      uses: actions/cache/restore@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
       with:
         path: ${{ runner.temp }}/ci-triage/history
         key: ci-triage-history-${{ steps.release.outputs.version }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -121,7 +122,7 @@ runs:
 
     - name: Save history
       if: ${{ !cancelled() && steps.history.outcome == 'success' && steps.triage.outputs.verdict != 'pass' }}
-      uses: actions/cache/save@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+      uses: actions/cache/save@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
       with:
         path: ${{ runner.temp }}/ci-triage/history
         key: ${{ steps.history.outputs.cache-primary-key }}

@@ -36,18 +36,34 @@ is_gzip() {
   [[ $(od -A n -t x1 -N 2 "$1" | tr -d ' ') == 1f8b ]]
 }
 
+manifest() {
+  sed -n "s/^$1 = \"\(.*\)\".*/\1/p" "$GITHUB_ACTION_PATH/Cargo.toml" | head -n 1
+}
+
+# An action that an Enterprise Server takes from github.com still sees the enterprise's address.
+repositories() {
+  echo "$GITHUB_SERVER_URL/$ACTION_REPOSITORY"
+  if [[ ${PUBLIC_SERVER_URL:-$GITHUB_SERVER_URL} != "$GITHUB_SERVER_URL" ]]; then
+    manifest repository | grep . || echo "$PUBLIC_SERVER_URL/$ACTION_REPOSITORY"
+  fi
+}
+
 download() {
-  local version release archive expected
-  version=$(sed -n 's/^version = "\(.*\)".*/\1/p' Cargo.toml | head -n 1)
-  release="$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/v$version"
+  local version repository release='' archive expected
+  version=$(manifest version)
   archive="ci-triage-$(target).tar.gz"
   echo "version=$version" >>"$GITHUB_OUTPUT"
   echo "build-key=$(target)-${ImageOS:-own}-$(source_digest)" >>"$GITHUB_OUTPUT"
 
   mkdir -p "$home/bin"
   cd "$home"
-  # A private Enterprise Server answers a download with its sign-in page, as a success.
-  if ! { is_release "$release" && fetch "$release/$archive" >"$archive" && is_gzip "$archive"; }; then
+  for repository in $(repositories); do
+    release="$repository/releases/download/v$version"
+    # A private Enterprise Server answers a download with its sign-in page, as a success.
+    if is_release "$release" && fetch "$release/$archive" >"$archive" && is_gzip "$archive"; then break; fi
+    release=''
+  done
+  if [[ -z $release ]]; then
     echo "This version has no release binary for $(target), so it is built from source."
     return
   fi

@@ -6,6 +6,11 @@ readonly home="$RUNNER_TEMP/ci-triage"
 mkdir -p "$home/history"
 work=$(mktemp -d "$home/step.XXXXXX")
 
+# An input that is set from an unset variable is empty, and then has its default.
+for input in "${!INPUT_@}"; do
+  [[ -n ${!input} ]] || unset "$input"
+done
+
 # In the workspace, a pull request's own config would be read.
 cd "$work"
 code=0

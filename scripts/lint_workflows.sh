@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Runs shellcheck on the action's scripts, and actionlint on our workflows and those that the docs give to paste.
+# Lints the action, our workflows, and those that `init` writes or the docs give to paste. Usage: lint_workflows.sh BINARY
 set -euo pipefail
+binary=$(realpath "$1")
 cd "$(dirname "$0")/.."
 
 shellcheck action/*.sh scripts/*.sh
@@ -10,11 +11,13 @@ examples=$(mktemp -d)
 trap 'rm -rf "$examples"' EXIT
 mkdir -p "$examples/.git" "$examples/.github/workflows"
 cp action.yml "$examples"
-sed 's|OWNER/ci-triage@.*|./|' docs/bot.md docs/gate.md docs/track.md | awk -v folder="$examples/.github/workflows" '
+cat docs/*.md | awk -v folder="$examples/.github/workflows" '
   /^```yaml/ { file = folder "/example-" ++count ".yml"; next }
   /^```/ { file = "" }
   file { print > file }'
+(cd "$examples" && "$binary" init --action OWNER/ci-triage@main --retry --digest --track >/dev/null)
+sed -i 's|OWNER/ci-triage@.*|./|' "$examples"/.github/workflows/*
 
 actionlint
-# GitHub added `cache-mode` after actionlint 1.7.12.
-(cd "$examples" && actionlint -ignore 'unexpected key "cache-mode"')
+zizmor --offline --quiet action.yml .github/workflows
+(cd "$examples" && actionlint)

@@ -21,5 +21,6 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 cp "$binary" LICENSE-* "$stage"
 mkdir -p dist
-tar -czf "dist/ci-triage-$target.tar.gz" -C "$stage" .
+# The folder itself is private, and an archive that held it would make the one that it is unpacked in so.
+(cd "$stage" && tar -czf - ./*) >"dist/ci-triage-$target.tar.gz"
 cp "$binary" "dist/gh-ci-triage-$platform"

@@ -27,14 +27,16 @@ jobs:
     timeout-minutes: 45
     env:
       TARGET: ${{ matrix.target }}
+      # What `ci-triage init` writes after `uses`.
+      CI_TRIAGE_ACTION: ${{ github.repository }}@${{ github.ref_name }}
       BINARY: target/${{ matrix.target }}/release/ci-triage${{ matrix.os == 'windows-latest' && '.exe' || '' }}
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
       - name: Check that the tag is the crate's version
         run: grep -F "version = \"${GITHUB_REF_NAME#v}\"" <(sed -n '/^version = /p' Cargo.toml)
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
         with:
           python-version: "3.13"
       - name: Install musl, so that the binary runs on any Linux
@@ -61,7 +63,7 @@ jobs:
           pip install --no-index --find-links dist ci-triage
           ci-triage fixtures/inputs/gh-run-view.log --format json | grep -F '"verdict": "fix"'
       - run: scripts/pack_release.sh "$TARGET" "$BINARY"
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -74,7 +76,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           merge-multiple: true
       - name: Publish the files with their checksums
@@ -102,8 +104,8 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           merge-multiple: true
       - run: mkdir dist && mv ci_triage-*.whl dist
-      - uses: pypa/gh-action-pypi-publish@release/v1
+      - uses: pypa/gh-action-pypi-publish@ed0c53931b1dc9bd32cbe73a98c7f6766f8a527e # v1.13.0

@@ -13,6 +13,9 @@ use crate::github::{Error, GitHub};
 use crate::judge::JudgedRun;
 use crate::model::{Report, RetryPlan, Verdict};
 
+/// The requests of the hour's quota that news of passed checks leaves to the repository's other workflows.
+const KEPT_FROM_PASSED_CHECKS: usize = 600;
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub comment: bool,
@@ -58,6 +61,10 @@ pub(super) fn config_on(
 /// Triages the event's run, re-runs it if that is safe, and comments; then the same for each re-run that ends in time.
 pub fn handle_event(request: &Request, context: &Context, tell: &mut dyn FnMut(Step)) -> anyhow::Result<()> {
     let begun = context.clock().instant();
+    if naming::is_event_of_passed_check() && is_quota_short(context)? {
+        (context.progress)("The comment is left as it is, to spare the hour's quota of requests.");
+        return Ok(());
+    }
     let mut found = remote::find_or_event(None, context)?;
     found.session.ration_history();
     let mut bot = Bot { request, tell };
@@ -85,6 +92,14 @@ pub fn handle_event(request: &Request, context: &Context, tell: &mut dyn FnMut(S
             }
         }
     }
+}
+
+/// Any answer tells what is left.
+fn is_quota_short(context: &Context) -> anyhow::Result<bool> {
+    let (site, repo) = naming::repository(&context.connection)?;
+    let github = Session::open(context, site.as_ref())?.github;
+    github.default_branch(&repo)?;
+    Ok(github.quota().is_some_and(|left| left < KEPT_FROM_PASSED_CHECKS))
 }
 
 struct Bot<'a> {

@@ -41,9 +41,7 @@ pub fn in_each_repository(subject: &Subject, connection: &Connection) -> anyhow:
 
 /// Inside Actions, what the event is about: the run that ended, the pull request, or another app's check.
 pub fn of_event(connection: &Connection) -> anyhow::Result<Target> {
-    let path = variable("GITHUB_EVENT_PATH").context("name a run: give its URL, or its id with --repo OWNER/NAME")?;
-    let read = || anyhow::Ok(serde_json::from_slice::<serde_json::Value>(&fs::read(&path)?)?);
-    let event = read().with_context(|| format!("cannot read the event in {path}"))?;
+    let event = event()?;
     let subject = match (event["workflow_run"]["id"].as_u64(), event["pull_request"]["number"].as_u64()) {
         // The latest attempt is wanted even if the event is about an earlier one, which is then out of date.
         (Some(id), _) => Subject::Run { id, attempt: None },
@@ -56,6 +54,17 @@ pub fn of_event(connection: &Connection) -> anyhow::Result<Target> {
     let stated = event["repository"]["full_name"].as_str().and_then(Site::with_repo);
     let (site, repo) = stated.map_or_else(|| repository(connection), Ok)?;
     Ok(Target { site, repo, subject })
+}
+
+/// Whether the event tells that another app's check has passed.
+pub fn is_event_of_passed_check() -> bool {
+    event().is_ok_and(|event| event["state"] == "success" || event["check_run"]["conclusion"] == "success")
+}
+
+fn event() -> anyhow::Result<serde_json::Value> {
+    let path = variable("GITHUB_EVENT_PATH").context("name a run: give its URL, or its id with --repo OWNER/NAME")?;
+    let read = || anyhow::Ok(serde_json::from_slice(&fs::read(&path)?)?);
+    read().with_context(|| format!("cannot read the event in {path}"))
 }
 
 /// The repository that `--repo`, the environment or the checkout names.

@@ -87,7 +87,14 @@ fn handle_event(args: &Args, context: &Context) -> anyhow::Result<Exit> {
     let mut tell = |step| {
         let told = match step {
             Step::Triaged(report) => publish_report(args, &report),
-            Step::Retried(plan) => show(&report::retry::markdown(&plan, false)),
+            Step::Retried(mut plan) => {
+                // The action has none of the command's flags.
+                let by_hand = |step: String| {
+                    if step.contains("--") { "To re-run it anyway, use the run's page.".to_owned() } else { step }
+                };
+                plan.next_step = plan.next_step.map(by_hand);
+                show(&report::retry::markdown(&plan, false))
+            }
             Step::Commented(outcome) => comment::print_sentence(&outcome, false),
             Step::Failed(error) => Err(error),
         };

@@ -68,7 +68,7 @@ fn render(mut report: Report, notice: Option<&str>, args: &Args, settings: &Sett
         (Format::Brief, _) => {
             let budget = args.budget.map_or(brief::DEFAULT_BUDGET, |bytes| bytes as usize);
             let inputs: Vec<_> = args.inputs.iter().filter_map(|path| input(path)).collect();
-            let caller = brief::Caller::Shell(&settings.connection_options());
+            let caller = brief::Caller::Shell(program(), &settings.connection_options());
             brief::render(&report, brief::Options { budget, notice, inputs: &inputs, caller })
         }
         (Format::Markdown, Some(index)) => notice::markdown(notice) + &markdown::render_cluster(&report, index),
@@ -76,6 +76,17 @@ fn render(mut report: Report, notice: Option<&str>, args: &Args, settings: &Sett
         (_, Some(index)) => notice::terminal(notice, screen) + &terminal::render_cluster(&report, index, screen),
         (_, None) => notice::terminal(notice, screen) + &terminal::render(&report, screen),
     })
+}
+
+/// `gh` and `uvx` start a copy that is not on the user's PATH.
+fn program() -> &'static str {
+    let path = std::env::current_exe().unwrap_or_default();
+    let has_part = |opening| path.iter().any(|part| part.to_string_lossy().starts_with(opening));
+    match () {
+        () if has_part("gh-ci-triage") => "gh ci-triage",
+        () if has_part("archive-v") && has_part("uv") => "uvx ci-triage",
+        () => "ci-triage",
+    }
 }
 
 fn input(path: &Path) -> Option<brief::Input<'_>> {

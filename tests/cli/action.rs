@@ -367,10 +367,18 @@ fn a_sign_in_page_is_not_taken_for_a_release() {
 
 /// Serves a release whose binary holds the word "released".
 fn release(checksum: Option<&'static str>) -> Server {
+    with_release(Scenario::default(), "released", checksum).start()
+}
+
+pub fn with_release(scenario: Scenario, program: &str, checksum: Option<&'static str>) -> Scenario {
     let stage = Sandbox::new();
-    stage.write("ci-triage", "released");
-    let archive =
-        Command::new("tar").args(["-czf", "-", "ci-triage"]).current_dir(stage.path()).output().unwrap().stdout;
+    stage.write("ci-triage", program);
+    let archive = Command::new("tar")
+        .args(["--mode=755", "-czf", "-", "ci-triage"])
+        .current_dir(stage.path())
+        .output()
+        .unwrap()
+        .stdout;
     let digest: String = Sha256::digest(&archive).iter().map(|byte| format!("{byte:02x}")).collect();
     let name = "ci-triage-x86_64-unknown-linux-musl.tar.gz";
     let sums = format!("{}  {name}\n", checksum.unwrap_or(&digest));
@@ -379,7 +387,7 @@ fn release(checksum: Option<&'static str>) -> Server {
         let place = format!("/acme/ci-triage/releases/download/v{}/{name}$", env!("CARGO_PKG_VERSION"));
         scenario.route(&place, move |_, _| Some(Reply { body: body.clone(), ..Reply::text(200, "") }))
     };
-    files.into_iter().fold(Scenario::default(), serve).start()
+    files.into_iter().fold(scenario, serve)
 }
 
 #[test]
@@ -400,4 +408,39 @@ fn a_binary_that_fails_its_checksum_is_not_installed() {
     let runner = Runner::bare(&server);
     runner.download("v0").assert(1, "");
     assert!(!runner.disk.path().join(INSTALLED).exists());
+}
+
+#[test]
+fn an_enterprise_server_without_the_release_takes_it_from_the_public_one() {
+    let (enterprise, public) = (Scenario::default().start(), release(None));
+    let env = [("ACTION_REPOSITORY", "acme/ci-triage"), ("ACTION_REF", "v0"), ("PUBLIC_SERVER_URL", &public.url())];
+    let step = Runner::bare(&enterprise).step(&["install.sh", "download"], &env);
+    assert!(
+        step.outputs.contains_key("found") && !enterprise.requests("/releases/").is_empty(),
+        "{}",
+        step.outcome.stdout
+    );
+}
+
+#[test]
+fn an_empty_input_has_its_default_and_the_summary_names_no_flag() {
+    let server = pull_with([Job::broken("test")]).start();
+    let empty =
+        ["INPUT_COMMENT", "INPUT_WAIT", "INPUT_WAIT_MINUTES", "INPUT_GATE", "INPUT_DRY_RUN"].map(|name| (name, ""));
+    let step = Runner::installed(&server).run_ended(1, &empty);
+    step.assert(0, "fix");
+    assert!(step.summary.contains("use the run's page") && !step.summary.contains("--all"), "{}", step.summary);
+    assert_eq!(server.with(|scenario| scenario.comments.len()), 1);
+}
+
+#[test]
+fn news_of_a_passed_check_leaves_most_of_the_quota_alone() {
+    for (state, left, is_handled) in [("success", 900, true), ("success", 500, false), ("failure", 500, true)] {
+        let server = Scenario { quota: Some(left), ..pull_with([Job::broken("test")]) }.start();
+        let runner = Runner::installed(&server);
+        let event = json!({ "sha": sha(1), "state": state, "repository": { "full_name": REPO } });
+        runner.disk.write("event.json", event.to_string());
+        assert_eq!(runner.step(&["run.sh"], &[("GITHUB_EVENT_NAME", "status")]).outcome.code, 0);
+        assert_eq!(server.requests("^GET ").len() > 2, is_handled, "{state} {left}");
+    }
 }

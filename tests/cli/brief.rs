@@ -137,3 +137,23 @@ fn a_small_budget_goes_to_the_first_problems_and_their_lines() {
         }
     }
 }
+
+#[test]
+fn its_command_starts_the_program_as_the_user_did() {
+    let sandbox = Sandbox::new();
+    for (path, words) in
+        [("extensions/gh-ci-triage", "gh ci-triage"), ("uv/archive-v0/a/bin/ci-triage", "uvx ci-triage")]
+    {
+        // The shell copies it, since a file that this process has open cannot be started.
+        let script = r#"mkdir -p "${1%/*}" && cp "$0" "$1" && "$1" "$2" --format brief"#;
+        let mut shell = std::process::Command::new("sh");
+        shell
+            .args(["-c", script])
+            .args([env!("CARGO_BIN_EXE_ci-triage"), path])
+            .arg(fixture("inputs/gh-run-view.log"))
+            .current_dir(sandbox.path());
+        let brief =
+            String::from_utf8(shell.env("GITHUB_API_URL", "http://127.0.0.1:9").output().unwrap().stdout).unwrap();
+        assert!(brief.contains(&format!("more| {words} log ")), "{brief}");
+    }
+}

@@ -1,6 +1,8 @@
 //! Tests of the real binary, one module a topic.
 
 #[cfg(unix)]
+mod act;
+#[cfg(unix)]
 mod action;
 mod annotations;
 mod bad_input;

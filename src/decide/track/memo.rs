@@ -146,7 +146,8 @@ pub fn link(problem: &Problem, issues: &[Own], branch: &RefName) -> Option<Issue
     let lead = problem.lead();
     // An exit code alone never shows that a change's failure is the branch's.
     let is_comparable = lead.basis == Basis::Cause || problem.prior().is_some_and(|prior| !prior.is_proposed);
-    let test = lead.test.as_deref().filter(|_| matches!(problem.ruling.origin, Origin::Flaky | Origin::Base)).map(key_of_test);
+    let test =
+        lead.test.as_deref().filter(|_| matches!(problem.ruling.origin, Origin::Flaky | Origin::Base)).map(key_of_test);
     let has_it = |own: &&Own| match own.memo.kind {
         IssueKind::Cause => is_comparable && problem.findings.iter().any(|it| own.memo.keys.contains(&it.fingerprint)),
         IssueKind::Flake => test.as_ref().is_some_and(|key| own.memo.keys.contains(key)),

@@ -14,8 +14,8 @@ const MOST_CHARS: usize = 600;
 /// Who will ask for more.
 #[derive(Clone, Copy, Debug)]
 pub enum Caller<'a> {
-    /// With the options that `log` needs to reach the same GitHub and the same store.
-    Shell(&'a [Masked]),
+    /// With the words that start this program, and the options that `log` needs to reach the same GitHub and store.
+    Shell(&'a str, &'a [Masked]),
     Tool,
 }
 
@@ -40,7 +40,7 @@ pub fn line(failure: &Failure, inputs: &[Input], caller: Caller) -> Option<Strin
             job.into_iter().for_each(|job| arguments["job"] = job.into());
             ("more, from the tool log", escape::json(&arguments.to_string()))
         }
-        Caller::Shell(options) => {
+        Caller::Shell(program, options) => {
             let name = match name {
                 _ if is_pipe => "-",
                 _ if name.starts_with('-') => &format!("./{name}"),
@@ -52,7 +52,7 @@ pub fn line(failure: &Failure, inputs: &[Input], caller: Caller) -> Option<Strin
             let words =
                 words.chain(["--lines", &lines]).map(layout::quoted).chain(options.map(|it| layout::quoted(it)));
             let label = if is_pipe { "more, if the same input is piped to it" } else { "more" };
-            (label, format!("ci-triage log {}", words.collect::<Vec<_>>().join(" ")))
+            (label, format!("{program} log {}", words.collect::<Vec<_>>().join(" ")))
         }
     };
     (text.chars().count() <= MOST_CHARS).then(|| quoted_up_to(label, &text, MOST_CHARS))
