@@ -55,6 +55,7 @@ class Checkout:
             stderr=subprocess.STDOUT,
             text=True,
             timeout=900,
+            check=False,
         )
         return done.returncode, COLOUR.sub("", done.stdout)
 
@@ -83,7 +84,7 @@ def commands_for(log: str, key: str, binary: Path) -> list[str | None]:
     stamped = "".join(f"2026-03-02T09:00:00.1000000Z {line}\n" for line in log.splitlines())
     offline = os.environ | {"GITHUB_API_URL": "http://127.0.0.1:9"}
     report = subprocess.run(
-        [binary, "-", "--format", "json"], input=stamped, env=offline, capture_output=True, text=True
+        [binary, "-", "--format", "json"], input=stamped, env=offline, capture_output=True, text=True, check=False
     )
     return [problem[key] for problem in json.loads(report.stdout)["problems"]]
 

@@ -114,18 +114,21 @@ fn message(case: &FailedCase) -> String {
 }
 
 fn location(case: &FailedCase, paths: &Paths) -> Option<Location> {
+    let named = |text: &str| {
+        // Brackets stand around a place, or in it, as in `app/(shop)/page.js`.
+        let inner = |word| str::strip_suffix(word, ')').and_then(|it| it.split_once('(')).map_or(word, |it| it.1);
+        let mut words = text.split(' ').map(|word| inner(word.trim_end_matches([',', ':'])));
+        words.find_map(|word| place_in(word).and_then(|(file, line)| paths.location(file, Some(line))))
+    };
     let place = |text: &str| {
-        let named =
-            || text.split([' ', '(']).filter_map(place_in).find_map(|(file, line)| paths.location(file, Some(line)));
-        if text.trim_start().starts_with("at ") && text.ends_with(')') {
-            paths.frame(text)
-        } else {
-            paths.frame(text).or_else(named)
-        }
+        let is_frame = text.trim_start().starts_with("at ") && text.ends_with(')');
+        paths.frame(text).or_else(|| named(text).filter(|_| !is_frame))
     };
     let mut places = case.text.iter().filter_map(|(_, text)| place(text)).peekable();
     // Python prints its innermost frame last.
-    let innermost =
-        if places.peek().is_some_and(|first| first.path.ends_with(".py")) { places.last() } else { places.next() };
+    let innermost = match places.peek().is_some_and(|first| first.path.ends_with(".py")) {
+        true => places.last(),
+        false => case.text.iter().find_map(|(_, text)| paths.frame(text)).or(places.next()),
+    };
     innermost.or_else(|| paths.location(case.file.as_deref()?, case.source_line.as_deref()))
 }

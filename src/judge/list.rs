@@ -192,14 +192,16 @@ fn join_outages(findings: &mut Vec<Finding>) {
     }
 }
 
-/// An import that fails keeps each file that needs it from loading, and that is one problem.
+/// An import that fails stops each file and each test that needs it, and that is one problem.
 fn join_missing_imports(findings: &mut Vec<Finding>) {
     let key = |it: &Finding| {
         let is_of_file = it.test.as_ref().is_none_or(|test| test.is_file());
         let is_missing = it.category == Category::Dependency;
         let place = it.failure.location.clone().filter(|_| !is_missing);
+        let says_so = ["import", "module"].iter().any(|word| it.signature.to_lowercase().contains(word));
         let is_shared = is_missing || it.kind == ProblemKind::Test && place.is_some();
-        (is_of_file && is_shared).then(|| (likeness::form(&it.signature), it.folder.clone(), place))
+        (is_of_file && is_shared || is_missing && says_so)
+            .then(|| (likeness::form(&it.signature), it.folder.clone(), place))
     };
     let mut first = HashMap::new();
     for finding in std::mem::take(findings) {

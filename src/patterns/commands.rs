@@ -24,6 +24,8 @@ pub struct Commands {
     pub variables: Vec<VariableRule>,
     /// A call that runs tools in other folders than its own, or in a container.
     pub runs_elsewhere: Lazy,
+    /// A call that runs them in its `folder`.
+    pub runs_in: Lazy,
 }
 
 /// A test runner, a formatter or a linter. docs/reproduce.md explains each key.

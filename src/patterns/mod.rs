@@ -24,7 +24,7 @@ use sha2::{Digest, Sha256};
 
 pub use examples::Fault;
 pub use layout::LayoutSpec;
-pub use paths::{PathRule, Paths};
+pub use paths::{PathRole, PathRule, Paths};
 pub use pattern::{Match, Pattern, Site};
 pub use phrases::{ExitCode, Meaning, Meanings, Phrase, Phrases};
 pub use prefixes::{Prefix, Prefixes, TaskLine};

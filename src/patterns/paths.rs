@@ -10,8 +10,13 @@ use crate::model::{Anchor, Folder, Location, RepoPath};
 #[serde(deny_unknown_fields)]
 pub struct PathRule {
     pub id: String,
-    role: Role,
-    regex: Lazy,
+    role: PathRole,
+    pub regex: Lazy,
+    /// What an error's line must match for the rule to place it.
+    of: Option<Lazy>,
+    /// How many lines above and below the error it is sought.
+    #[serde(default)]
+    pub within: [u64; 2],
     #[serde(default)]
     matches: Examples,
     #[serde(default)]
@@ -20,7 +25,7 @@ pub struct PathRule {
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Role {
+pub enum PathRole {
     /// The start of a path, up to the repository's root.
     Checkout,
     /// The start of a path, up to where a container keeps its copy of the sources.
@@ -35,13 +40,21 @@ enum Role {
     Build,
     /// A path, or a whole stack frame, that is not the project's own.
     Library,
-    /// A line that only gives a place, such as a stack frame.
+    /// A line below an error that only gives a place, such as a stack frame.
     Frame,
+    /// The same above an error, where the innermost comes last.
+    Traceback,
+    /// An error's place, in its own line or one close by.
+    Near,
+    /// The `line` alone, for an error whose file is known.
+    Line,
+    /// The line of a build file whose command failed.
+    Command,
 }
 
 impl PathRule {
     pub fn check(&self) -> Result<(), String> {
-        self.regex.check().map(drop)
+        self.of.iter().chain([&self.regex]).try_for_each(|regex| regex.check().map(drop))
     }
 
     pub fn faults(&self) -> Vec<String> {
@@ -53,8 +66,13 @@ impl PathRule {
 pub struct Paths(pub Vec<PathRule>);
 
 impl Paths {
-    fn with(&self, role: Role) -> impl Iterator<Item = &Lazy> {
+    fn with(&self, role: PathRole) -> impl Iterator<Item = &Lazy> {
         self.0.iter().filter(move |rule| rule.role == role).map(|rule| &rule.regex)
+    }
+
+    /// The rules that may place an error with this line.
+    pub fn for_error(&self, role: PathRole, error: &str) -> impl Iterator<Item = &PathRule> {
+        self.0.iter().filter(move |rule| rule.role == role && rule.of.as_ref().is_none_or(|of| of.is_match(error)))
     }
 
     /// The place that a match's `file` and `line` give, unless it lies in a library.
@@ -67,17 +85,19 @@ impl Paths {
         let Folder { path, anchor } = self.read(file);
         let is = |role| self.with(role).any(|regex| regex.is_match(file));
         let anchor = match anchor {
-            Anchor::Folder if is(Role::Name) => Anchor::Unknown,
-            Anchor::Folder if is(Role::Workspace) => Anchor::Workspace,
+            Anchor::Folder if is(PathRole::Name) => Anchor::Unknown,
+            Anchor::Folder if is(PathRole::Workspace) => Anchor::Workspace,
             anchor => anchor,
         };
-        let line = line.and_then(|line| line.parse().ok());
+        let line = line.and_then(|line| line.parse().ok()).filter(|&line| line > 0);
         (!path.is_empty() && !self.is_library(&path)).then_some(Location { path, line, anchor })
     }
 
     /// The place that a line of a stack trace gives.
     pub fn frame(&self, text: &str) -> Option<Location> {
-        self.with(Role::Frame).find_map(|regex| self.location_in(&regex.first(text)?))
+        self.with(PathRole::Frame)
+            .chain(self.with(PathRole::Traceback))
+            .find_map(|regex| self.location_in(&regex.first(text)?))
     }
 
     /// A folder that a log names, unless it lies outside the project or a shell is yet to expand it.
@@ -90,13 +110,14 @@ impl Paths {
 
     /// The package that a file lies in, by the usual ways to lay out a repository.
     pub fn package_of(&self, file: &RepoPath) -> Option<RepoPath> {
-        let found = self.with(Role::Package).find_map(|regex| regex.first(&**file).filter(|_| !file.is_absolute()))?;
+        let found =
+            self.with(PathRole::Package).find_map(|regex| regex.first(&**file).filter(|_| !file.is_absolute()))?;
         found.field("folder").map(RepoPath::from)
     }
 
     /// The folder, or the one above it that a build was made for.
     pub fn above_build<'t>(&self, folder: &'t str) -> &'t str {
-        let end = self.with(Role::Build).find_map(|regex| regex.first(folder)).map(|found| found.range().start);
+        let end = self.with(PathRole::Build).find_map(|regex| regex.first(folder)).map(|found| found.range().start);
         &folder[..end.unwrap_or(folder.len())]
     }
 
@@ -112,8 +133,8 @@ impl Paths {
         let path = if path.get(2..4) == Some(":/") { path.trim_start_matches('/') } else { path };
         let after = |role, anchor| Some((self.with(role).find_map(|regex| regex.first(path))?.range().end, anchor));
         let (start, anchor) = match RepoPath::from(path.to_owned()).is_absolute() {
-            true => after(Role::Checkout, Anchor::Root)
-                .or_else(|| after(Role::Copy, Anchor::Workspace))
+            true => after(PathRole::Checkout, Anchor::Root)
+                .or_else(|| after(PathRole::Copy, Anchor::Workspace))
                 .unwrap_or((0, Anchor::Unknown)),
             false => (0, Anchor::Folder),
         };
@@ -121,6 +142,6 @@ impl Paths {
     }
 
     fn is_library(&self, text: &str) -> bool {
-        self.with(Role::Library).any(|regex| regex.is_match(text))
+        self.with(PathRole::Library).any(|regex| regex.is_match(text))
     }
 }

@@ -118,7 +118,8 @@ impl Prefixes {
 
     fn capture(&self, relayed: Relayed, name: &str) -> Option<Range<usize>> {
         let regex = Some(&self.list[relayed.kind].regex).filter(|regex| regex.source.contains("<task>"))?;
-        regex.first(&[relayed.prefix, b" "].concat())?.range_of(name)
+        let kept = if regex.source.contains("<kept>") { relayed.rest } else { b"" };
+        regex.first(&[relayed.prefix, kept, b" "].concat())?.range_of(name)
     }
 
     pub fn task_of<'a>(&self, line: &'a str) -> Option<TaskLine<'a>> {

@@ -94,7 +94,11 @@ impl<'s, 'a> Unreported<'s, 'a> {
             end.is_some_and(|end| line.line.number > end)
                 && is_own_error(line)
                 && (line.signals.any(&[Signal::KnownCause, Signal::Exception]) || !may_be_late_output)
-                && !self.reports.iter().any(|item| repeats(line.message, &item.message))
+                && !self.reports.iter().any(|item| {
+                    repeats(line.message, &item.message)
+                        || step.listing.packages.ends_task_of(line.line, item)
+                        || item.test.is_none() && item.blocks.iter().any(|block| block.number() == line.line.number)
+                })
         };
         let is_problem = |&index: &usize| {
             let line = &lines[index];

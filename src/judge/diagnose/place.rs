@@ -1,39 +1,124 @@
 //! Finds a problem's place in the source.
 
+use std::iter::once;
+
 use crate::judge::rank::shape::place_in;
 use crate::judge::rank::{Candidate, Signal};
 use crate::judge::steps::RankedStep;
-use crate::log::Line;
-use crate::model::{Failure, Finding, Location};
-use crate::patterns::Paths;
+use crate::log::{Line, Mark};
+use crate::model::{Category, Failure, Finding, Location};
 use crate::patterns::layout::Package;
+use crate::patterns::{Found, PathRole, PathRule, Paths};
 
-/// The place in the source that the diagnostic names, in its own line or in a stack frame next to it.
-pub fn of_line(candidates: &[Candidate], cause: usize, paths: &Paths) -> Option<Location> {
-    const REACH: usize = 30;
+/// How many lines of a stack are read.
+const LONGEST_STACK: usize = 200;
+/// How many lines may stand between an error and the stack below it: the rest of its message, its source and hints.
+const GAP_BELOW: u64 = 12;
+/// How many lines of source a traceback may quote for one frame.
+const GAP_ABOVE: u64 = 7;
+
+/// The place in the source that the error names, in its own line, close by or in its stack. One with a line comes first.
+pub fn of_line(lines: &[Candidate], cause: usize, paths: &Paths) -> Option<Location> {
+    let error = &lines[cause];
     let captured = || {
-        let found = candidates[cause].cause()?;
+        let found = error.cause()?;
         paths.location(&found.capture("file")?, found.capture("line").as_deref())
     };
-    let placed = || place_in(candidates[cause].message).and_then(|(file, line)| paths.location(file, Some(line)));
-    let in_stack = |indices: &mut dyn Iterator<Item = usize>| {
-        let is_stack = |line: &&Candidate| line.has(Signal::Frame) || line.line.text.starts_with("    ");
-        indices
-            .take(REACH)
-            .map(|index| &candidates[index])
-            .take_while(is_stack)
-            .find_map(|line| paths.frame(line.message))
-    };
-    let is_exception = candidates[cause].has(Signal::Exception);
-    let above = || in_stack(&mut (0..cause).rev().filter(|_| is_exception));
-    captured().or_else(placed).or_else(|| in_stack(&mut (cause + 1..candidates.len()))).or_else(above)
+    let opening = || place_in(error.message).and_then(|(file, line)| paths.location(file, Some(line)));
+    let stated = captured().or_else(opening);
+    if stated.as_ref().is_some_and(|stated| stated.line.is_some()) {
+        return stated;
+    }
+    let near = nearby(lines, cause, PathRole::Near, paths).filter_map(|(_, found)| paths.location_in(&found));
+    let stacks = [in_traceback, in_stack_below].into_iter().filter_map(|find| find(lines, cause, paths));
+    let (with_line, files): (Vec<_>, Vec<_>) = near.chain(stacks).partition(|place| place.line.is_some());
+    let placed = with_line.into_iter().find(|place| stated.as_ref().is_none_or(|file| file.path.may_be(&place.path)));
+    placed.or_else(|| {
+        let file = stated.or(files.into_iter().next())?;
+        let line = nearby(lines, cause, PathRole::Line, paths).find_map(|(_, it)| it.field("line")?.parse().ok());
+        Some(Location { line, ..file })
+    })
+}
+
+/// A rule sees the whole line, and then what follows its wrappers' prefixes.
+fn read<'t>(rule: &PathRule, line: &Candidate<'t>) -> Option<Found<'t>> {
+    let has_prefix = line.message.len() < line.line.text.trim().len();
+    rule.regex.first(&line.line.text).or_else(|| rule.regex.first(Some(line.message).filter(|_| has_prefix)?))
+}
+
+/// For each rule, the line nearest to the error that it matches.
+fn nearby<'t>(
+    lines: &[Candidate<'t>],
+    cause: usize,
+    role: PathRole,
+    paths: &Paths,
+) -> impl Iterator<Item = (&'t Line, Found<'t>)> {
+    let error = &lines[cause];
+    let distance = |line: &Candidate| line.line.ordinal.abs_diff(error.line.ordinal);
+    paths.for_error(role, &error.line.text).filter_map(move |rule| {
+        let above = lines[..cause].iter().rev().take_while(|line| distance(line) <= rule.within[0]);
+        let below = lines[cause + 1..].iter().take_while(|line| distance(line) <= rule.within[1]);
+        let found = once(error).chain(above).chain(below).filter_map(|line| Some((line, read(rule, line)?)));
+        found.min_by_key(|(line, _)| distance(line)).map(|(line, found)| (line.line, found))
+    })
+}
+
+/// The frames among `lines`, up to another message or a `gap` with none.
+fn frames<'l, 't>(
+    error: &'l Candidate<'t>,
+    lines: impl Iterator<Item = &'l Candidate<'t>>,
+    role: PathRole,
+    gap: u64,
+    paths: &'l Paths,
+) -> impl Iterator<Item = Location> {
+    use Signal::{Command, ErrorLabel, Exception, FailMark, Frame, KnownCause, Passing, Quotation, Warning};
+    let mut last = error.line.ordinal;
+    let stack = lines.take(LONGEST_STACK).map_while(move |line| {
+        let frame = paths.for_error(role, &error.line.text).find_map(|rule| read(rule, line));
+        let is_part = line.signals.any(&[Frame, Quotation])
+            || line.line.text.starts_with("    ")
+            || line.message.len() < line.line.text.trim().len() && line.line.text.contains("     ")
+            || line.message.contains(error.message);
+        let is_other = line.line.mark == Mark::Trailer
+            || line.signals.any(&[Exception, ErrorLabel, KnownCause, FailMark, Warning, Passing, Command]) && !is_part;
+        if line.line.ordinal.abs_diff(last) > gap && !line.has(Frame) || frame.is_none() && is_other {
+            return None;
+        }
+        last = if frame.is_some() || line.has(Frame) { line.line.ordinal } else { last };
+        Some(frame.and_then(|frame| paths.location_in(&frame)))
+    });
+    stack.flatten()
+}
+
+fn in_traceback(lines: &[Candidate], cause: usize, paths: &Paths) -> Option<Location> {
+    frames(&lines[cause], lines[..cause].iter().rev(), PathRole::Traceback, GAP_ABOVE, paths).next()
+}
+
+/// A logger may print a traceback right below its message.
+fn in_stack_below(lines: &[Candidate], cause: usize, paths: &Paths) -> Option<Location> {
+    let below = |role, gap| frames(&lines[cause], lines[cause + 1..].iter(), role, gap, paths);
+    let opens_stack = lines.get(cause + 1).is_some_and(|next| next.has(Signal::Frame));
+    let logged = || opens_stack.then(|| below(PathRole::Traceback, GAP_ABOVE).last()).flatten();
+    below(PathRole::Frame, GAP_BELOW).next().or_else(logged)
 }
 
 /// The finding of a line that no layout reads, in the package that printed it.
 pub fn in_package(step: &RankedStep, line: &Line, finding: Finding) -> Finding {
+    let own = finding.failure.location.clone().map(|location| (line, location));
+    let (line, location) =
+        own.or_else(|| failed_command(step, line, &finding)).map_or((line, None), |it| (it.0, Some(it.1)));
     let package = step.listing.packages.of_line(line, step.catalogue);
-    let location = finding.failure.location.clone().map(|location| package.place(location, step.catalogue));
+    let location = location.map(|location| package.place(location, step.catalogue));
     with_package(step, &package, Finding { failure: Failure { location, ..finding.failure }, ..finding })
+}
+
+/// The place of the command that printed an error, and the line that tells it. A compiler's or a linter's errors get
+/// none, as those at one place are taken for one problem. Nor does a fault that lies outside the project.
+fn failed_command<'a>(step: &RankedStep<'a>, line: &Line, finding: &Finding) -> Option<(&'a Line, Location)> {
+    use Category::{Dependency, Script, Unknown};
+    let is_of_command = matches!(finding.category, Dependency | Script | Unknown) && !finding.is_transient();
+    let (cause, paths) = (step.ranking.index_of(line.number).filter(|_| is_of_command)?, step.catalogue.paths());
+    nearby(step.lines(), cause, PathRole::Command, paths).find_map(|(line, it)| Some((line, paths.location_in(&it)?)))
 }
 
 pub fn with_package(step: &RankedStep, package: &Package, finding: Finding) -> Finding {

@@ -129,6 +129,7 @@ impl<'a> Item<'a> {
         let [ours, theirs] = [self, other].map(|it| Some(&*it.source.cwd.path).filter(|it| !it.is_empty()));
         agree(ours, theirs)
             && agree(self.source.name.as_deref(), other.source.name.as_deref())
+            && agree(self.source.project.as_deref(), other.source.project.as_deref())
             && agree(self.package(), other.package())
     }
 

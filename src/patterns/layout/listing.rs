@@ -35,7 +35,7 @@ pub fn read<'a>(step: &'a Step, catalogue: &'a Catalogue) -> Listing<'a> {
     lend_captures(&mut items, &notes);
     settle_fallbacks(&mut items);
     let packages = Packages::of(step, &banners(&notes, &items), catalogue);
-    items.iter_mut().for_each(|item| item.settle_in(packages.of_item(item, catalogue), catalogue));
+    items.iter_mut().for_each(|item| item.settle_in(packages.of_item(item, &notes, catalogue), catalogue));
     let all = items.clone();
 
     drop_nested(&mut items);
@@ -252,6 +252,7 @@ fn join_reruns(items: &mut Vec<Item>) {
                 home,
                 item.source.cwd.path.clone(),
                 item.source.name.clone(),
+                item.source.project.clone(),
             )
         });
         match key.map(|key| *first.entry(key).or_insert(items.len())).and_then(|at| items.get_mut(at)) {

@@ -7,7 +7,8 @@ use super::spec::EntryRole;
 use crate::log::{Line, Mark, Step};
 use crate::model::{Anchor, Folder, Location, RepoPath};
 use crate::patterns::Catalogue;
-use crate::script;
+use crate::patterns::commands::COMMANDS;
+use crate::script::{self, Call};
 
 /// Where some output came from.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,7 +16,7 @@ pub struct Package {
     /// Where its tool ran.
     pub cwd: Folder,
     /// The folder that the tool takes for its project's, if that is another.
-    project: Option<RepoPath>,
+    pub(super) project: Option<RepoPath>,
     /// A runner's name for it, where none gives its folder.
     pub name: Option<String>,
 }
@@ -47,6 +48,10 @@ pub struct Packages {
     streams: HashMap<Option<String>, Stream>,
     /// The folders that tools named for themselves: the line, its task, the tool's layout and the folder.
     projects: Vec<(u64, Option<String>, String, Folder)>,
+    /// The modules whose tests failed: the tool's layout, the task and the folder.
+    modules: Vec<(String, Option<String>, RepoPath)>,
+    /// The lines that only say that the task in a folder has failed.
+    ends: Vec<(u64, Folder)>,
 }
 
 impl Packages {
@@ -57,7 +62,9 @@ impl Packages {
             step.commands().iter().flat_map(|it| it.split(['&', ';'])).any(|it| it.trim().starts_with('('));
         let is_traced = banners.iter().any(|it| it.role == EntryRole::Cd);
         let input = step.script.iter().find_map(|line| line.text.trim().strip_prefix("working-directory: "));
+        let flagged = folder_by_flag(&calls, catalogue);
         let shell = input
+            .or(flagged.as_deref())
             .or(script::only_folder(&calls).filter(|it| !it.is_empty() && !is_traced))
             .and_then(|it| catalogue.paths().folder(it));
         let shell = shell.filter(|it| !it.path.starts_with("..")).unwrap_or_default();
@@ -69,7 +76,7 @@ impl Packages {
         });
         let outer = if has_lost_banners { unknown() } else { shell.clone() };
         let unprefixed = Stream { spans: vec![Span { outer, ..Span::default() }], entered: Vec::new(), shell };
-        let mut all = Self { streams: HashMap::from([(None, unprefixed)]), projects: Vec::new() };
+        let mut all = Self { streams: HashMap::from([(None, unprefixed)]), ..Self::default() };
         banners.iter().for_each(|banner| all.read(banner, has_subshell, catalogue));
         // A task that fails says so. After one that passed, the step went on to other commands.
         let last = all.streams.get_mut(&None).and_then(|it| it.spans.last_mut()).filter(|_| step.has(Mark::Trailer));
@@ -87,9 +94,20 @@ impl Packages {
         if banner.role == EntryRole::Folder {
             return self.projects.extend(folder.map(|folder| (from, prefixed, banner.layout.id.clone(), folder)));
         }
-        if let (EntryRole::TaskEnd, Some(task)) = (banner.role, task.clone().or(prefixed.clone())) {
-            return folder.into_iter().for_each(|folder| self.place_task(&task, &folder.within(&around)));
+        if banner.role == EntryRole::Module {
+            return self.modules.extend(folder.map(|folder| (banner.layout.id.clone(), task, folder.path)));
         }
+        // A runner names its task at the end even if it put that name before no line.
+        let is_known = |task: &String| {
+            self.streams.len() > 1 || self.streams[&None].spans.iter().any(|span| span.task.as_ref() == Some(task))
+        };
+        if let (EntryRole::TaskEnd, Some(task)) = (banner.role, task.clone().filter(is_known).or(prefixed.clone())) {
+            let Some(folder) = folder.map(|folder| folder.within(&around)) else { return };
+            self.ends.push((from, folder.clone()));
+            return self.place_task(&task, &folder);
+        }
+        let names_task = banner.role == EntryRole::TaskEnd && task.is_some();
+        self.ends.extend(folder.clone().filter(|_| names_task).map(|folder| (from, folder.within(&around))));
         let stream = self.stream(prefixed);
         let folder_here = folder.clone().map(|it| it.within(&stream.current()));
         let mut span = Span { from, ..Span::default() };
@@ -139,6 +157,11 @@ impl Packages {
         }
     }
 
+    /// Whether a line only says that the task which gave this report has failed.
+    pub fn ends_task_of(&self, line: &Line, item: &Item) -> bool {
+        self.ends.iter().any(|(number, folder)| *number == line.number && folder.path == item.source.cwd.path)
+    }
+
     /// The package that printed a line.
     pub fn of_line(&self, line: &Line, catalogue: &Catalogue) -> Package {
         let stream = self.streams.get(&named(line, "task", catalogue)).or(self.streams.get(&None));
@@ -150,9 +173,16 @@ impl Packages {
     }
 
     /// The same for a report, whose tool may have named its project's folder.
-    pub(super) fn of_item(&self, item: &Item, catalogue: &Catalogue) -> Package {
+    pub(super) fn of_item(&self, item: &Item, notes: &[Item], catalogue: &Catalogue) -> Package {
         let start = &item.blocks[0].lines[item.blocks[0].start];
-        let (package, task) = (self.of_line(start, catalogue), named(start, "task", catalogue));
+        let (mut package, task) = (self.of_line(start, catalogue), named(start, "task", catalogue));
+        if let Some(folder) = entered_by_echo(item, notes, catalogue).filter(|_| task.is_none()) {
+            let is_there = package.cwd.path.ends_with(&*folder.path);
+            package.cwd = if is_there { package.cwd } else { folder.within(&package.cwd) };
+        }
+        if let Some(module) = self.module_of(item) {
+            return Package { project: Some(module.clone()), ..package };
+        }
         let is_own = |(line, of, layout, _): &&_| *line < start.number && *of == task && *layout == item.layout.id;
         let Some((.., project)) = self.projects.iter().rfind(is_own).filter(|it| !package.cwd.path.is_in(&it.3.path))
         else {
@@ -164,6 +194,32 @@ impl Packages {
         let cwd = Folder { path: above.to_owned().into(), anchor: project.anchor };
         Package { cwd, project: Some(project.path.clone()), name: None }
     }
+
+    /// Modules that are built at once mix their output, so a report's task is asked for only where several failed.
+    fn module_of(&self, item: &Item) -> Option<&RepoPath> {
+        let failed: Vec<_> = self.modules.iter().filter(|(layout, ..)| *layout == item.layout.id).collect();
+        let own = failed.iter().find(|(_, task, _)| failed.len() == 1 || task.as_deref() == item.field("task"));
+        own.map(|(.., folder)| folder)
+    }
+}
+
+/// The folder to which a flag sends each call of the script, as `npm --prefix` does.
+fn folder_by_flag(calls: &[Call], catalogue: &Catalogue) -> Option<String> {
+    let folder = |call: &Call| {
+        let text = call.words.iter().map(|word| &*word.text).collect::<Vec<_>>().join(" ");
+        let target = COMMANDS.runs_in.first(Some(&text).filter(|text| text.contains(" -"))?)?.field("folder")?;
+        script::entered(call.folder.as_deref(), &target, catalogue.paths())
+    };
+    let first = folder(calls.first()?)?;
+    calls[1..].iter().all(|call| folder(call).as_ref() == Some(&first)).then_some(first)
+}
+
+/// Make shows `cd till && pytest` but not where that ends, so the folder holds only for that tool's reports.
+fn entered_by_echo(item: &Item, notes: &[Item], catalogue: &Catalogue) -> Option<Folder> {
+    let echo = notes.iter().rfind(|note| note.role == EntryRole::Echo && note.line.number < item.line.number)?;
+    let (folder, call) = echo.field("call")?.strip_prefix("cd ")?.split_once(" && ")?;
+    let tool = item.layout.id.split('/').next()?.replace('-', " ");
+    catalogue.paths().folder(folder).filter(|_| call.contains(&tool) && !call.contains("cd "))
 }
 
 /// How many lines apart two banners of one task may be.

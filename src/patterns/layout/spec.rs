@@ -115,6 +115,8 @@ pub enum EntryRole {
     Count,
     /// The folder that this tool's paths start from.
     Folder,
+    /// The folder of the module whose `task` failed, in a build that runs from the top.
+    Module,
     /// A runner starts a package's task.
     Task,
     /// A task has failed, and names its folder.
@@ -139,7 +141,7 @@ impl EntryRole {
     }
 
     pub fn tells_package(self) -> bool {
-        matches!(self, Self::Folder | Self::Task | Self::TaskEnd | Self::Enter | Self::Leave | Self::Cd)
+        matches!(self, Self::Folder | Self::Module | Self::Task | Self::TaskEnd | Self::Enter | Self::Leave | Self::Cd)
     }
 }
 
