@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::collect::{self, Passage, repeats};
-use super::diagnose::{self, excerpt};
+use super::diagnose::{self, excerpt, place};
 use super::identity::likeness;
 use super::rank::Signal;
 use super::steps::{self, FailedStep, RankedStep, ending, find};
@@ -79,7 +79,7 @@ fn is_fault_in_code(finding: &Finding) -> bool {
 
 impl<'a> ListedStep<'a> {
     fn of(step: RankedStep<'a>, context: Context) -> Self {
-        let ending = ending::of(&step, context.siblings);
+        let ending = ending::of(&step, context.siblings).map(|ending| place::of_ending(&step, ending));
         let passages = collect::passages(&step, ending.is_none());
         let diagnosed = |(index, passage)| diagnose::passage(&step, passage, index == 0 && ending.is_none());
         let mut findings: Vec<Finding> = passages.iter().enumerate().map(diagnosed).collect();

@@ -31,6 +31,20 @@ fn a_failed_case_has_its_name_message_and_place() {
 }
 
 #[test]
+fn a_place_may_have_brackets_in_its_path() {
+    for (text, place) in [
+        ("(shop)/b.spec.js:2:1 › adds", "(shop)/b.spec.js:2"),
+        ("(shop)/b.spec.js:2:1 › adds\n  at /home/runner/work/a/a/e2e/(shop)/b.spec.js:3:12", "e2e/(shop)/b.spec.js:3"),
+        (" ❯ app/(shop)/a.test.js:2:12", "app/(shop)/a.test.js:2"),
+        (" ❯ total app/[id]/b.test.js:2:8\n ❯ app/[id]/b.test.js:4:22", "app/[id]/b.test.js:2"),
+        ("thrown by total(Cart.kt:9)", "Cart.kt:9"),
+    ] {
+        let report = format!("<testsuite><testcase name='a'><failure>{text}</failure></testcase></testsuite>");
+        assert_eq!(triage(&report)["problems"][0]["location"], place, "{text}");
+    }
+}
+
+#[test]
 fn a_report_is_green_only_if_it_is_whole_and_nothing_in_it_failed() {
     for (report, verdict) in [
         (GREEN, "pass"),

@@ -22,7 +22,7 @@ struct Answer {
     recovered: Vec<String>,
 }
 
-/// Only what is stated is checked.
+/// Only what is stated is checked. `none` stands for null.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Expected {
@@ -38,7 +38,9 @@ struct Expected {
 
 impl Expected {
     fn is(&self, problem: &Value) -> bool {
-        let has = |key: &str, wanted: &Option<String>| wanted.as_ref().is_none_or(|wanted| problem[key] == *wanted);
+        let has = |key: &str, wanted: &Option<String>| {
+            wanted.as_ref().is_none_or(|wanted| problem[key].as_str().unwrap_or("none") == wanted)
+        };
         problem["test"] == json!(self.test)
             && has("location", &self.at)
             && has("folder", &self.folder)

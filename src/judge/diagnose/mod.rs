@@ -7,7 +7,7 @@ mod earlier;
 pub mod excerpt;
 pub mod host;
 mod line;
-mod place;
+pub mod place;
 mod report;
 mod reproduce;
 mod statement;

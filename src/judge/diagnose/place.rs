@@ -6,16 +6,14 @@ use crate::judge::rank::shape::place_in;
 use crate::judge::rank::{Candidate, Signal};
 use crate::judge::steps::RankedStep;
 use crate::log::{Line, Mark};
-use crate::model::{Category, Failure, Finding, Location};
+use crate::model::{Basis, Category, Failure, Finding, Location};
 use crate::patterns::layout::Package;
 use crate::patterns::{Found, PathRole, PathRule, Paths};
 
 /// How many lines of a stack are read.
 const LONGEST_STACK: usize = 200;
-/// How many lines may stand between an error and the stack below it: the rest of its message, its source and hints.
-const GAP_BELOW: u64 = 12;
-/// How many lines of source a traceback may quote for one frame.
-const GAP_ABOVE: u64 = 7;
+/// How many lines may stand between an error and a frame, or two frames: the rest of a message, source code and hints.
+const GAP: u64 = 12;
 
 /// The place in the source that the error names, in its own line, close by or in its stack. One with a line comes first.
 pub fn of_line(lines: &[Candidate], cause: usize, paths: &Paths) -> Option<Location> {
@@ -25,6 +23,7 @@ pub fn of_line(lines: &[Candidate], cause: usize, paths: &Paths) -> Option<Locat
         paths.location(&found.capture("file")?, found.capture("line").as_deref())
     };
     let opening = || place_in(error.message).and_then(|(file, line)| paths.location(file, Some(line)));
+    let opening = || opening().filter(|place| place.line.is_some());
     let stated = captured().or_else(opening);
     if stated.as_ref().is_some_and(|stated| stated.line.is_some()) {
         return stated;
@@ -63,12 +62,11 @@ fn nearby<'t>(
     })
 }
 
-/// The frames among `lines`, up to another message or a `gap` with none.
+/// The frames among `lines`, up to another message or a gap with none.
 fn frames<'l, 't>(
     error: &'l Candidate<'t>,
     lines: impl Iterator<Item = &'l Candidate<'t>>,
     role: PathRole,
-    gap: u64,
     paths: &'l Paths,
 ) -> impl Iterator<Item = Location> {
     use Signal::{Command, ErrorLabel, Exception, FailMark, Frame, KnownCause, Passing, Quotation, Warning};
@@ -77,11 +75,12 @@ fn frames<'l, 't>(
         let frame = paths.for_error(role, &error.line.text).find_map(|rule| read(rule, line));
         let is_part = line.signals.any(&[Frame, Quotation])
             || line.line.text.starts_with("    ")
+            || line.indentation() > 0 && line.message.ends_with(':')
             || line.message.len() < line.line.text.trim().len() && line.line.text.contains("     ")
             || line.message.contains(error.message);
         let is_other = line.line.mark == Mark::Trailer
             || line.signals.any(&[Exception, ErrorLabel, KnownCause, FailMark, Warning, Passing, Command]) && !is_part;
-        if line.line.ordinal.abs_diff(last) > gap && !line.has(Frame) || frame.is_none() && is_other {
+        if line.line.ordinal.abs_diff(last) > GAP && !line.has(Frame) || frame.is_none() && is_other {
             return None;
         }
         last = if frame.is_some() || line.has(Frame) { line.line.ordinal } else { last };
@@ -91,15 +90,15 @@ fn frames<'l, 't>(
 }
 
 fn in_traceback(lines: &[Candidate], cause: usize, paths: &Paths) -> Option<Location> {
-    frames(&lines[cause], lines[..cause].iter().rev(), PathRole::Traceback, GAP_ABOVE, paths).next()
+    frames(&lines[cause], lines[..cause].iter().rev(), PathRole::Traceback, paths).next()
 }
 
 /// A logger may print a traceback right below its message.
 fn in_stack_below(lines: &[Candidate], cause: usize, paths: &Paths) -> Option<Location> {
-    let below = |role, gap| frames(&lines[cause], lines[cause + 1..].iter(), role, gap, paths);
+    let below = |role| frames(&lines[cause], lines[cause + 1..].iter(), role, paths);
     let opens_stack = lines.get(cause + 1).is_some_and(|next| next.has(Signal::Frame));
-    let logged = || opens_stack.then(|| below(PathRole::Traceback, GAP_ABOVE).last()).flatten();
-    below(PathRole::Frame, GAP_BELOW).next().or_else(logged)
+    let logged = || opens_stack.then(|| below(PathRole::Traceback).last()).flatten();
+    below(PathRole::Frame).next().or_else(logged)
 }
 
 /// The finding of a line that no layout reads, in the package that printed it.
@@ -110,6 +109,15 @@ pub fn in_package(step: &RankedStep, line: &Line, finding: Finding) -> Finding {
     let package = step.listing.packages.of_line(line, step.catalogue);
     let location = location.map(|location| package.place(location, step.catalogue));
     with_package(step, &package, Finding { failure: Failure { location, ..finding.failure }, ..finding })
+}
+
+/// A step that says nothing but its exit code may still show which command gave it.
+pub fn of_ending(step: &RankedStep, ending: Finding) -> Finding {
+    let trailer = step.trailer().filter(|_| ending.basis == Basis::Symptom);
+    match trailer.filter(|trailer| failed_command(step, trailer, &ending).is_some()) {
+        Some(trailer) => in_package(step, trailer, ending),
+        None => ending,
+    }
 }
 
 /// The place of the command that printed an error, and the line that tells it. A compiler's or a linter's errors get
