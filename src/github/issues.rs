@@ -44,6 +44,8 @@ struct WireIssue {
     body: Option<String>,
     user: Option<User>,
     author_association: Option<String>,
+    /// Objects, or bare names.
+    labels: Option<Vec<Value>>,
     locked: Option<bool>,
     state: Option<String>,
     state_reason: Option<String>,
@@ -65,6 +67,13 @@ impl From<WireIssue> for Issue {
             body: wire.body.unwrap_or_default(),
             author: wire.user.and_then(|user| user.login),
             is_by_member: matches!(wire.author_association.as_deref(), Some("OWNER" | "MEMBER" | "COLLABORATOR")),
+            labels: wire
+                .labels
+                .iter()
+                .flatten()
+                .filter_map(|it| it.get("name").unwrap_or(it).as_str())
+                .map(str::to_owned)
+                .collect(),
             is_locked: wire.locked.unwrap_or_default(),
             state: match (wire.state.as_deref(), wire.state_reason.as_deref()) {
                 (Some("closed"), Some("not_planned")) => IssueState::NotPlanned,

@@ -18,6 +18,7 @@ pub struct Issue {
     pub author: Option<String>,
     /// The author owns the repository, or was given access to it.
     pub is_by_member: bool,
+    pub labels: Vec<String>,
     pub is_locked: bool,
     pub state: IssueState,
     pub closed_at: Option<Timestamp>,

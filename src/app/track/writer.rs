@@ -90,14 +90,16 @@ impl<'a, 's> Writer<'a, 's> {
         Ok(())
     }
 
-    /// A create is never repeated. If it cannot be found after all, the next pass makes it.
+    /// A create that may have worked is never repeated. If it cannot be found after all, the next pass makes it.
     fn create(&mut self, title: &str, body: &str) -> Result<Issue> {
         if !std::mem::replace(&mut self.has_label, true) {
             // The issue matters more than its label's colour.
             _ = self.github.ensure_label(self.repo, LABEL, LABEL_COLOUR, LABEL_DESCRIPTION);
         }
         self.pause();
-        match self.github.create_issue(self.repo, title, body, self.labels.clone()) {
+        let send = || self.github.create_issue(self.repo, title, body, self.labels.clone());
+        // A limit refuses the request whole, and the next one sits it out.
+        match send().or_else(|error| if matches!(error, Error::RateLimited { .. }) { send() } else { Err(error) }) {
             Err(error) if may_have_worked(&error) => {
                 self.github.clock().sleep(SETTLING);
                 self.shelf.newer()?.into_iter().find(|issue| issue.body == body).ok_or(error)

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::LABEL;
 use super::concerns::key_of_test;
 use crate::decide::comment::upkeep::ACTIONS_LOGIN;
 use crate::model::*;
@@ -53,7 +54,9 @@ impl Own {
     /// Anyone can copy the mark, so the author must fit too. `login` gives the token's, if GitHub tells it.
     pub fn of(issue: Issue, login: impl FnOnce() -> Option<String>) -> Option<Self> {
         let (memo, author) = (issue.body.lines().find_map(Memo::parse)?, issue.author.as_deref()?);
-        let is_trusted = || issue.is_by_member || author.ends_with("[bot]") || login().as_deref() == Some(author);
+        // Only those with access to the repository can label an issue.
+        let has_access = issue.is_by_member || issue.labels.iter().any(|label| label == LABEL);
+        let is_trusted = || has_access || author.ends_with("[bot]") || login().as_deref() == Some(author);
         (author == ACTIONS_LOGIN || (memo.by.as_deref() == Some(author) && is_trusted()))
             .then_some(Self { issue, memo })
     }

@@ -118,6 +118,7 @@ fn payload(issue: &Issue) -> Value {
         "number": issue.number, "title": issue.title, "body": issue.body, "locked": issue.is_locked,
         "html_url": format!("https://github.com/{REPO}/issues/{}", issue.number),
         "user": issue.author.as_ref().map(|login| json!({ "login": login })), "author_association": "NONE",
+        "labels": issue.labels.iter().map(|name| json!({ "name": name })).collect::<Value>(),
         "state": if issue.closed_as.is_some() { "closed" } else { "open" },
         "state_reason": issue.closed_as, "closed_at": issue.closed_at,
     })

@@ -34,7 +34,7 @@ fn visible(issue: &Issue) -> String {
 #[test]
 fn a_cause_is_a_whole_bug_report() {
     let issue = issue_for(with_suspect(broken()).file("CODEOWNERS", "/tests/ @acme/checkout"), "");
-    assert_has(&issue.title, &["Failing on main: test_total: ", "KeyError: 'sku'"]);
+    assert_eq!(issue.title, "Failing on main: test_total: KeyError: 'sku'");
     assert_has(
         &issue.body,
         &[

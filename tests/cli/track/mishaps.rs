@@ -114,10 +114,18 @@ fn a_strangers_copy_of_the_mark_is_neither_obeyed_nor_edited() {
     let ours = the_issue(&tracked());
     let signed = ours.body.replacen("\"lines\":", "\"by\":\"mallory\",\"lines\":", 1);
     assert_ne!(signed, ours.body);
-    for (author, body) in [(Some("mallory"), &signed), (Some("echo[bot]"), &ours.body), (None, &ours.body)] {
+    let copies = [
+        (Some("mallory"), &signed),
+        (Some("mallory"), &ours.body),
+        (Some("echo[bot]"), &ours.body),
+        (None, &ours.body),
+    ];
+    for (author, body) in copies {
         let server = broken().start();
         let (author, closed_as) = (author.map(str::to_owned), Some("not_planned".to_owned()));
-        let copy = Issue { author, closed_as, body: body.clone(), ..ours.clone() };
+        // A stranger can sign the mark, but cannot label the issue. A triager may label a plain copy.
+        let labels = if *body == signed { Vec::new() } else { ours.labels.clone() };
+        let copy = Issue { author, closed_as, labels, body: body.clone(), ..ours.clone() };
         server.with(|scenario| _ = scenario.tracker.add(copy.clone()));
         assert_eq!(pass(&server), ["created"]);
         assert_eq!(issues(&server)[0], copy);
@@ -125,13 +133,24 @@ fn a_strangers_copy_of_the_mark_is_neither_obeyed_nor_edited() {
 }
 
 #[test]
-fn a_persons_token_and_an_apps_know_their_issues_again() {
+fn the_issues_of_a_persons_token_or_an_apps_are_known_again_by_any_token() {
     for viewer in ["ann", "acme-ci[bot]"] {
         let server = broken().start();
         server.with(|scenario| scenario.tracker.viewer = Some(viewer));
         assert_eq!(pass(&server), ["created"]);
+        server.with(|scenario| scenario.tracker.viewer = None);
+        assert_eq!(idle_pass(&server), ["unchanged"]);
+        server.with(|scenario| scenario.tracker.viewer = Some(viewer));
+        edit(&server, |issue| issue.labels.clear());
         assert_eq!(idle_pass(&server), ["unchanged"]);
     }
+}
+
+#[test]
+fn a_short_limit_on_creating_is_sat_out() {
+    let limit = Reply::error(403, "You have exceeded a secondary rate limit").header("Retry-After", 3);
+    let server = two_causes().fault(CREATES, 1, Fault::Answer(limit)).start();
+    assert_eq!(pass(&server), ["created", "created"]);
 }
 
 #[test]
