@@ -127,8 +127,8 @@ fn text<'a>(table: &'a Value, key: &str) -> Option<&'a str> {
 }
 
 fn collect_regexes(key: &str, value: &Value, regexes: &mut BTreeMap<u64, String>) {
-    const KEYS: &str =
-        "regex requires unless start after until end frame heading since message detail place fields fails_with";
+    const KEYS: &str = "regex requires unless start after until end frame heading since message detail place fields fails_with \
+         start_beside notice running";
     match value {
         Value::String(regex) if KEYS.split(' ').any(|known| known == key) => {
             regexes.insert(literals::key_of(regex), regex.clone());

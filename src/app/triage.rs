@@ -4,7 +4,7 @@ use super::past::{Budget, Past};
 use super::session::Session;
 use super::{changed, excuses};
 use crate::decide::{self, Waivers};
-use crate::history::{Archive, Base, Search, Source, Timeline};
+use crate::history::{self, Archive, Base, Search, Source, Timeline};
 use crate::judge::JudgedRun;
 use crate::model::{Gap, Job, Report};
 use crate::triage::{Excused, Triage};
@@ -71,6 +71,7 @@ pub fn trace_within(requests: usize, session: &Session, triage: &mut Triage, run
         search.note(&mut triage.problems);
     }
     allow(REQUESTS_PER_RUN);
+    history::note_usual_times(&archive, &mut triage.problems);
     triage.account(compare);
     triage.add_gaps(runs.iter().find_map(|run| origin_gap(&past, &run.info.as_ref()?.repo)));
 }
@@ -100,5 +101,6 @@ pub fn trace_branches(
         }
         triage.add_gaps(origin_gap(past, &branch.tip.repo));
     }
+    history::note_usual_times(archive, &mut triage.problems);
     triage.account(|excused| Some(excuses::comparison(Some(archive), excused, &[])));
 }

@@ -150,6 +150,21 @@ impl<'a> Archive<'a> {
         Some(summary)
     }
 
+    /// How many tests each job ran, where its log can be had and says.
+    pub(super) fn tests_run(&self, jobs: &[(&RunInfo, &Job)]) -> Vec<Option<u64>> {
+        let count = |job: Job| {
+            job.evidence?.steps.iter().filter_map(|step| self.catalogue.tests_run(step)).reduce(|sum, it| sum + it)
+        };
+        let mut counts: Vec<_> = jobs.iter().map(|(run, job)| self.store.recall_job(run, job).map(count)).collect();
+        let wanted: Vec<_> = jobs.iter().zip(&counts).filter(|(_, known)| known.is_none()).map(|(it, _)| *it).collect();
+        self.source.logs(&wanted, &mut |_, read| {
+            if let Some(at) = jobs.iter().position(|(_, job)| job.id == read.id) {
+                counts[at] = Some(count(read));
+            }
+        });
+        counts.into_iter().map(Option::flatten).collect()
+    }
+
     /// A job with its evidence.
     pub(super) fn job_in_full(&self, run: &RunInfo, job: &Job) -> Option<Job> {
         self.store.recall_job(run, job).or_else(|| {

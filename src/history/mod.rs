@@ -19,6 +19,7 @@ mod test_history;
 mod timeline;
 pub mod tracking;
 mod trends;
+mod usual_time;
 
 pub use archive::Archive;
 pub use let_through::let_through;
@@ -29,4 +30,5 @@ pub use store::Store;
 pub use sync::{Unread, sample_passing_logs, sync, sync_jobs_like};
 pub use test_history::{count_pull_requests, test_records};
 pub use timeline::{DEFAULT_PERIOD, Timeline};
-pub use trends::{compare_periods, trends};
+pub use trends::{compare_periods, trends, watch_jobs};
+pub use usual_time::note_usual_times;

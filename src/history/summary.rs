@@ -113,7 +113,7 @@ impl ProblemSummary {
             is_stated: finding.basis == Basis::Cause,
             is_transient: finding.is_transient(),
             has_telling_values: finding.has_telling_values(),
-            is_listed: finding.kind != ProblemKind::Other,
+            is_listed: finding.kind != ProblemKind::Other && finding.category != Category::Timeout,
             is_network: finding.is_network(),
             host: finding.host.clone().filter(|_| finding.is_network()),
         }

@@ -7,7 +7,7 @@ use super::diagnose::{self, excerpt, place};
 use super::identity::likeness;
 use super::rank::Signal;
 use super::steps::{self, FailedStep, RankedStep, ending, find};
-use super::{Context, annotations, junit};
+use super::{Context, annotations, junit, stall};
 use crate::log::{Dialect, Evidence, Mark, StepKind};
 use crate::model::{Basis, Category, Completeness, Conclusion, Confidence, Finding, Job, ProblemKind};
 use crate::patterns::Meaning;
@@ -141,6 +141,7 @@ impl<'a> ListedStep<'a> {
         if findings.first().is_some_and(|first| first.basis.is_knock_on()) {
             findings.truncate(1);
         }
+        stall::note(&step, &mut findings);
         if let Some(first) = findings.first_mut() {
             first.failure.closing = excerpt::closing(&step.ranking);
             first.failure.notable = excerpt::notable(&step.ranking);

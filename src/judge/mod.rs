@@ -12,6 +12,7 @@ mod junit;
 mod list;
 mod rank;
 mod run;
+pub mod stall;
 mod steps;
 mod twin;
 pub mod unrun;

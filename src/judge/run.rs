@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Context, JudgedJob, Siblings, Twin, Twins};
+use super::steps::timing;
+use super::{Context, JudgedJob, Siblings, Twin, Twins, stall};
 use crate::model::{Job, Run};
 use crate::patterns::Catalogue;
 
@@ -88,6 +89,12 @@ impl JudgedRun {
         });
         for (judged, compared) in self.judged.iter_mut().zip(compared) {
             compared.into_iter().for_each(|compared| *judged = compared);
+        }
+        for (job, judged) in self.run.jobs.iter().zip(&mut self.judged) {
+            let green = given.closest(&job.name).or_else(|| given.only()).and_then(|it| it.evidence.as_ref());
+            if let Some(usual) = green.and_then(timing::seconds) {
+                judged.findings.iter_mut().for_each(|finding| stall::compare(finding, usual));
+            }
         }
     }
 }

@@ -26,6 +26,32 @@ impl Stamp {
     }
 }
 
+/// A line's time of day as written, which is cheap enough to keep for every line. The default is no time.
+#[derive(Clone, Copy, Default)]
+pub struct Clock([u8; Self::LENGTH]);
+
+impl Clock {
+    const LENGTH: usize = "21:52:53".len();
+    const START: usize = Stamp::LENGTH - Self::LENGTH;
+
+    pub fn of(stamp: Option<Stamp>) -> Self {
+        stamp.and_then(|stamp| stamp.0.last_chunk().copied()).map(Self).unwrap_or_default()
+    }
+
+    /// For a line that is known to have a timestamp.
+    #[inline]
+    pub fn of_stamped(line: &[u8]) -> Self {
+        let usual = line.get(Self::START - 1..).and_then(|rest| rest.strip_prefix(b"T")?.first_chunk());
+        usual.map_or_else(|| Self::of(split_stamp(line).0), |clock| Self(*clock))
+    }
+
+    /// Since midnight.
+    pub fn seconds(self) -> Option<i64> {
+        let digit = |at: usize| char::from(self.0[at]).to_digit(10).map(i64::from);
+        [0, 3, 6].into_iter().try_fold(0, |sum, at| Some(60 * sum + 10 * digit(at)? + digit(at + 1)?))
+    }
+}
+
 /// Splits off the timestamp that GitHub, GitLab or Jenkins put before the line.
 #[inline]
 pub fn split_stamp(line: &[u8]) -> (Option<Stamp>, &[u8]) {

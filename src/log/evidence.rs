@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Progress;
 use crate::model::{Masked, TestReport};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -77,6 +78,10 @@ pub struct Step {
     /// The passages that a layout knows, in order.
     pub blocks: Vec<Block>,
     pub unkept: Vec<Unkept>,
+    /// For a step that failed: the most seconds between two of its lines.
+    pub longest_pause: Option<u64>,
+    /// For a step that may have been stopped.
+    pub progress: Option<Progress>,
     /// The number of the line that opens it, or 0.
     pub first_line: u64,
 }

@@ -33,9 +33,12 @@ fn of_evidence(evidence: &mut Evidence) -> Vec<Passage<'_>> {
 fn of_step(step: &mut Step) -> Vec<Passage<'_>> {
     let names = [&mut step.heading].into_iter().chain(&mut step.name).collect();
     let blocks = step.blocks.iter_mut().map(|block| texts(block.heading.iter_mut().chain(&mut block.lines)));
+    let unfinished = step.progress.iter_mut().flat_map(|it| &mut it.unfinished);
+    let unfinished = unfinished.flat_map(|it| [&mut it.line.text].into_iter().chain(&mut it.test).chain(&mut it.file));
     [names, texts(&mut step.script), texts(&mut step.lines), texts(&mut step.spare_lines)]
         .into_iter()
         .chain(blocks)
+        .chain(unfinished.map(|text| vec![text]))
         .collect()
 }
 

@@ -2,6 +2,7 @@
 
 use super::Finder;
 use crate::patterns::layout::{CueId, Layouts};
+use crate::patterns::progress::Signs;
 use crate::redact::TELLING_WORDS;
 
 /// How much a word makes a line worth keeping.
@@ -27,6 +28,7 @@ pub struct Sieve {
     /// In the order of the finder's.
     words: Vec<Word>,
     pub(super) layouts: Layouts,
+    pub(super) signs: Signs,
     revision: String,
 }
 
@@ -39,7 +41,11 @@ impl Sieve {
             texts.push(text);
             words.push(word);
         }
-        Self { finder: Finder::new(&texts), words, layouts, revision }
+        Self { finder: Finder::new(&texts), words, layouts, signs: Signs::default(), revision }
+    }
+
+    pub fn with_signs(self, signs: Signs) -> Self {
+        Self { signs, ..self }
     }
 
     /// Evidence of another revision may lack lines that this sieve would keep.

@@ -3,7 +3,7 @@
 use std::mem::replace;
 use std::ops::Range;
 
-use super::clean;
+use super::clean::{self, Clock};
 use super::sieve::Word;
 use super::{Interest, Sieve, Tail, plain, split, structure};
 use crate::patterns::layout::CueId;
@@ -143,7 +143,9 @@ impl<'a> Lines<'a> {
         let rows = self.rows.split_off(..count)?;
         let last = rows.last()?;
         let start = replace(&mut self.start, last.visible_end as usize + 1);
-        let ends = rows.iter().map(|row| (self.first + u64::from(row.index), row.visible_end as usize - start));
+        let clock = |row| Clock::of_stamped(self.written(row));
+        let ends =
+            rows.iter().map(|row| (self.first + u64::from(row.index), clock(row), row.visible_end as usize - start));
         tail.push_output(&self.visible[start..self.start], ends);
         Some(self.written(last))
     }

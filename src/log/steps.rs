@@ -2,9 +2,10 @@
 
 use std::mem::take;
 
-use super::clean::{self, Stamp};
+use super::clean::{self, Clock, Stamp};
 use super::gitlab;
 use super::keep::Keeper;
+use super::progress;
 use super::secrets::mask_evidence;
 use super::setup::SetUp;
 use super::sifted::{Lines, Sifted};
@@ -28,6 +29,7 @@ const KEPT_ANNOTATIONS: usize = 300;
 const ANNOTATION_BYTES: usize = 4000;
 
 pub struct Steps<'a> {
+    sieve: &'a Sieve,
     evidence: Evidence,
     step: Step,
     /// How many steps have begun.
@@ -50,6 +52,7 @@ pub struct Steps<'a> {
 impl<'a> Steps<'a> {
     pub fn new(sieve: &'a Sieve) -> Self {
         Self {
+            sieve,
             evidence: Evidence { revision: sieve.revision().to_owned(), ..Evidence::default() },
             step: Step::default(),
             begun: 0,
@@ -80,6 +83,7 @@ impl<'a> Steps<'a> {
             }
             if is_amid_output && line.is_output {
                 latest = Some(line.written);
+                self.keeper.tail.clock = Clock::of_stamped(line.written);
                 self.keeper.push(number, Mark::Output, line.text, line.interest);
                 self.collector.read(&self.keeper.tail, line.cues);
             } else {
@@ -217,7 +221,7 @@ impl<'a> Steps<'a> {
     }
 
     fn begin(&mut self, kind: StepKind, heading: &[u8]) {
-        self.close_step();
+        self.close_step(false);
         self.begun += 1;
         self.evidence.has_end |= kind == StepKind::CleanUp;
         self.step = Step {
@@ -242,11 +246,26 @@ impl<'a> Steps<'a> {
             self.step.failed_at = self.stamp.and_then(Stamp::time);
         }
         let interest = if mark == Mark::Command { Interest::None } else { interest };
+        self.keeper.tail.clock = Clock::of(self.stamp);
         self.keeper.push(number, mark, text, interest);
         self.last_mark = mark;
     }
 
-    fn close_step(&mut self) {
+    /// `is_last` says that the log ends here, as it may when a job is killed.
+    fn note_progress(&mut self, is_last: bool) {
+        let (tail, step) = (&self.keeper.tail, &mut self.step);
+        let has_failed = progress::ends_in_error(tail);
+        let is_cut = is_last && !has_failed && matches!(step.kind, StepKind::Script | StepKind::Action);
+        if has_failed {
+            step.longest_pause = progress::longest_pause(tail);
+        }
+        if is_cut && self.evidence.has_start || (has_failed || is_last) && progress::may_be_stopped(tail) {
+            step.progress = Some(progress::read(tail, self.stamp.and_then(Stamp::time), self.sieve));
+        }
+    }
+
+    fn close_step(&mut self, is_last: bool) {
+        self.note_progress(is_last);
         let mut step = take(&mut self.step);
         take(&mut self.keeper).finish(&mut step);
         (step.blocks, step.unkept) = self.collector.finish();
@@ -258,7 +277,7 @@ impl<'a> Steps<'a> {
 
     pub fn finish(mut self) -> (Evidence, Known) {
         self.decide(b"", b"");
-        self.close_step();
+        self.close_step(true);
         self.evidence.stated_to_pass.take_if(|_| self.evidence.dialect != Dialect::Viewer);
         let steps = &mut self.evidence.steps;
         if self.evidence.dialect == Dialect::GitLab {

@@ -1,10 +1,13 @@
 //! The newest lines of a step, in buffers that are used over and over.
 
+use super::clean::Clock;
 use super::{Line, Mark};
 use crate::model::Masked;
 
 /// How far back a layout can look for a heading or for a test's own output.
 const LINES: usize = 512;
+/// Older lines are held up to about this size, since a test that never ended may have started long before the end.
+const HELD_BYTES: usize = 2 << 20;
 const HEAD_BYTES: usize = 1500;
 const END_BYTES: usize = 500;
 const MARGIN_BYTES: usize = 700;
@@ -38,6 +41,7 @@ impl Recent<'_> {
 struct Entry {
     number: u64,
     mark: Mark,
+    clock: Clock,
     /// Where its text ends. The next one's starts a byte later.
     end: u32,
 }
@@ -48,6 +52,8 @@ pub struct Tail {
     text: Vec<u8>,
     /// How many lines there have been.
     pub length: u64,
+    /// The time of the line that is pushed next.
+    pub(super) clock: Clock,
 }
 
 impl Tail {
@@ -57,7 +63,7 @@ impl Tail {
             None => self.text.extend_from_slice(text),
             Some(ends) => self.text.extend(ends.concat()),
         }
-        self.entries.push(Entry { number, mark, end: self.text.len() as u32 });
+        self.entries.push(Entry { number, mark, clock: self.clock, end: self.text.len() as u32 });
         self.text.push(b'\n');
         self.length += 1;
     }
@@ -66,19 +72,20 @@ impl Tail {
         line_bytes < HEAD_BYTES + END_BYTES + 2 * MARGIN_BYTES
     }
 
-    /// Takes lines that it holds whole, with one byte after each. `ends` has each one's number and end in `text`.
-    pub fn push_output(&mut self, text: &[u8], ends: impl ExactSizeIterator<Item = (u64, usize)>) {
+    /// Takes lines that it holds whole, with one byte after each. `ends` has each one's number, time and end in `text`.
+    pub(super) fn push_output(&mut self, text: &[u8], ends: impl ExactSizeIterator<Item = (u64, Clock, usize)>) {
         self.make_room();
         self.length += ends.len() as u64;
         let start = self.text.len();
-        self.entries.extend(ends.map(|(number, end)| Entry { number, mark: Mark::Output, end: (start + end) as u32 }));
+        let entry = |(number, clock, end)| Entry { number, mark: Mark::Output, clock, end: (start + end) as u32 };
+        self.entries.extend(ends.map(entry));
         self.text.extend_from_slice(text);
     }
 
     #[inline]
     fn make_room(&mut self) {
-        if self.entries.len() >= 2 * LINES {
-            self.drop_oldest(self.entries.len() - LINES);
+        if self.text.len() + self.entries.len() * size_of::<Entry>() >= HELD_BYTES && self.entries.len() >= 2 * LINES {
+            self.drop_oldest(self.entries.len() / 2);
         }
     }
 
@@ -94,8 +101,14 @@ impl Tail {
     pub fn at(&self, ordinal: u64) -> Recent<'_> {
         let index = self.entries.len() - (self.length - ordinal) as usize;
         let start = index.checked_sub(1).map_or(0, |before| self.entries[before].end + 1);
-        let Entry { number, mark, end } = self.entries[index];
+        let Entry { number, mark, end, .. } = self.entries[index];
         Recent { position: Position { number, ordinal, mark }, text: &self.text[start as usize..end as usize] }
+    }
+
+    /// Every line that is still held, oldest first.
+    pub(super) fn all(&self) -> impl DoubleEndedIterator<Item = (Clock, Recent<'_>)> {
+        let first = self.length - self.entries.len() as u64;
+        self.entries.iter().enumerate().map(move |(index, entry)| (entry.clock, self.at(first + index as u64)))
     }
 
     pub fn newest_first(&self) -> impl Iterator<Item = Recent<'_>> {

@@ -73,6 +73,16 @@ pub struct Digest {
     pub gaps: Vec<Gap>,
 }
 
+impl Digest {
+    pub fn slowing(&self) -> &[Slowing] {
+        self.period.as_ref().map_or(&[], |trends| &trends.slowing)
+    }
+
+    pub fn fewer_tests(&self) -> &[FewerTests] {
+        self.period.as_ref().map_or(&[], |trends| &trends.fewer_tests)
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Branch {
     pub repo: String,
@@ -191,11 +201,52 @@ pub struct Trends {
     pub flaky_tests: Vec<Flake>,
     /// `None` where no workflow has a merge gate.
     pub let_through: Option<super::LetThrough>,
+    /// These two are at the top of the JSON, the most pressing first.
+    #[serde(skip)]
+    pub slowing: Vec<Slowing>,
+    #[serde(skip)]
+    pub fewer_tests: Vec<FewerTests>,
     /// By fingerprint.
     #[serde(skip)]
     pub runs_by_problem: HashMap<String, RunsWithProblem>,
     /// Every day from the first to the last.
     pub days: Vec<Day>,
+}
+
+/// A job that takes longer than it did, or nearly as long as it may.
+#[derive(Debug, Serialize)]
+pub struct Slowing {
+    pub repo: String,
+    pub workflow: Masked,
+    pub job: Masked,
+    pub before_seconds: u64,
+    pub now_seconds: u64,
+    pub limit_seconds: Option<u64>,
+    pub is_slower: bool,
+    pub is_near_limit: bool,
+    /// The runs that were read, oldest first.
+    pub runs: Vec<TimedRun>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TimedRun {
+    pub time: Timestamp,
+    pub seconds: u64,
+    pub timed_out: bool,
+    pub url: Option<String>,
+}
+
+/// A job that passes, but with far fewer tests than it did.
+#[derive(Debug, Serialize)]
+pub struct FewerTests {
+    pub repo: String,
+    pub workflow: Masked,
+    pub job: Masked,
+    pub before: u64,
+    pub now: u64,
+    /// Of the runs that were read, those on either side of the drop.
+    pub last_full: Landmark,
+    pub first_short: Landmark,
 }
 
 #[derive(Debug, Default)]

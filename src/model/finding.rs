@@ -48,6 +48,8 @@ pub struct Finding {
     pub reproduce: Option<String>,
     /// A command that fixes it, such as a formatter's. Problems that one run fixes have the same command.
     pub fix_command: Option<String>,
+    /// How it ran out of time, if it did and the log tells.
+    pub stall: Option<super::Stall>,
     pub failure: Failure,
 }
 

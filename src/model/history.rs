@@ -139,6 +139,6 @@ pub struct Health {
     pub green_runs: usize,
     /// The median time from a workflow's first red run to its next green one.
     pub minutes_to_green: Option<u64>,
-    /// The runner time of failed jobs; `None` if some were not listed.
+    /// The runner time of jobs that failed or timed out; `None` if some were not listed.
     pub minutes_lost: Option<u64>,
 }

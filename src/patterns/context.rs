@@ -1,8 +1,9 @@
-//! The parts of the catalogue that are not patterns: layouts, prefixes, paths, phrases, exit codes and tallies.
+//! The parts of the catalogue that are not patterns: layouts, prefixes, paths, phrases, exit codes, tallies and progress.
 
 use serde::Deserialize;
 
 use super::layout::Layout;
+use super::progress::{Pulse, Runner, TimeLimit};
 use super::tallies::Tally;
 use super::{Catalogue, ExitCode, Fault, LayoutSpec, PathRule, Paths, Phrase, Phrases, Prefix, Prefixes};
 
@@ -16,6 +17,9 @@ pub(super) struct Context {
     pub phrase: Vec<Phrase>,
     pub exit_code: Vec<ExitCode>,
     pub tally: Vec<Tally>,
+    pub progress: Vec<Runner>,
+    pub pulse: Vec<Pulse>,
+    pub time_limit: Vec<TimeLimit>,
 }
 
 impl Context {
@@ -90,6 +94,10 @@ impl Catalogue {
         self.exit_codes.iter().find(|known| known.codes.contains(&(code as u32)))
     }
 
+    pub fn time_limits(&self) -> &[TimeLimit] {
+        &self.time_limits
+    }
+
     pub fn paths(&self) -> &Paths {
         &self.paths
     }
@@ -100,6 +108,9 @@ impl Catalogue {
         let prefixes = self.prefixes.list().iter().map(|it| (&*it.id, it.faults()));
         let tallies = self.tallies.iter().map(|it| (&*it.id, it.faults()));
         let all = layouts.chain(prefixes).chain(tallies).chain(self.paths.0.iter().map(|it| (&*it.id, it.faults())));
+        let all = all.chain(self.signs.runners.iter().map(|it| (&*it.id, it.faults())));
+        let all = all.chain(self.signs.pulses.iter().map(|it| (&*it.id, it.faults())));
+        let all = all.chain(self.time_limits.iter().map(|it| (&*it.id, it.faults())));
         let fault = |id: &str, message| Fault { id: id.to_owned(), place: None, message };
         all.flat_map(|(id, faults): (_, Vec<_>)| faults.into_iter().map(move |message| fault(id, message))).collect()
     }

@@ -11,6 +11,7 @@ mod paths;
 mod pattern;
 mod phrases;
 mod prefixes;
+pub mod progress;
 mod regex;
 mod spec;
 mod tallies;
@@ -58,6 +59,8 @@ pub struct Catalogue {
     phrases: Phrases,
     exit_codes: Vec<ExitCode>,
     tallies: Vec<tallies::Tally>,
+    signs: progress::Signs,
+    time_limits: Vec<progress::TimeLimit>,
     /// The user's additions other than patterns, as text, by which a change in them is noticed.
     own_context: String,
     sieve: OnceLock<Sieve>,
@@ -66,7 +69,8 @@ pub struct Catalogue {
 
 impl Catalogue {
     pub fn built_in() -> Self {
-        let context::Context { prefix, path, phrase, exit_code, tally } = context::Context::built_in();
+        let context::Context { prefix, path, phrase, exit_code, tally, progress, pulse, time_limit } =
+            context::Context::built_in();
         Self {
             accepted_workflow_keys: Vec::new(),
             patterns: BUILT_IN.iter().map(Pattern::embedded).collect(),
@@ -76,6 +80,8 @@ impl Catalogue {
             phrases: Phrases::new(phrase),
             exit_codes: exit_code,
             tallies: tally,
+            signs: progress::Signs { runners: progress, pulses: pulse },
+            time_limits: time_limit,
             own_context: String::new(),
             sieve: OnceLock::new(),
             triggers: OnceLock::new(),
@@ -139,7 +145,7 @@ impl Catalogue {
     pub fn sieve(&self) -> &Sieve {
         self.sieve.get_or_init(|| {
             let layouts = layout::Layouts::new(self.layouts.clone(), self.prefixes.clone());
-            triggers::sieve(&self.patterns, layouts, self.scan_revision())
+            triggers::sieve(&self.patterns, layouts, self.scan_revision()).with_signs(self.signs.clone())
         })
     }
 

@@ -21,6 +21,7 @@ mod sheet;
 mod snippet;
 pub mod terminal;
 pub mod track;
+mod time;
 
 /// What the terminal can show.
 #[derive(Clone, Copy, Debug)]

@@ -18,6 +18,7 @@ mod schema;
 pub mod setup;
 mod syntax;
 mod text;
+mod time_limit;
 mod trigger;
 mod unstarted;
 mod wording;
@@ -29,6 +30,7 @@ pub use directory::{Directory, working_directory};
 pub use needs::Needs;
 pub use paste::looks_like_workflow;
 pub use rejection::stated_faults;
+pub use time_limit::time_limit;
 pub use trigger::{OnPush, on_push};
 pub use unstarted::unstarted;
 

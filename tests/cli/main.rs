@@ -29,6 +29,7 @@ mod reports;
 mod retry;
 mod secrets;
 mod server;
+mod stalls;
 mod support;
 mod track;
 mod usage;

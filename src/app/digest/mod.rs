@@ -1,6 +1,7 @@
 //! Decides whether branches or tags can be released, and sums up how their CI has been doing.
 
 mod gates;
+mod limits;
 pub(super) mod tip;
 
 use anyhow::{Context as _, anyhow, ensure};
@@ -58,8 +59,19 @@ pub fn digest(request: &Request, context: &Context) -> anyhow::Result<Digested> 
         let problems = digest.problems.iter_mut().filter(|problem| is_its(problem.lead().failure.run_id));
         super::track::link(&session, &tip.repo, &tip.branch, problems);
     }
+    watch_jobs(&session, (&past, &archive), &timelines, &mut digest);
     digest.gaps.splice(..0, refusals);
     Ok(Digested { digest, errors })
+}
+
+/// It comes last, since it changes no decision and may use up the quota.
+fn watch_jobs(session: &Session, (past, archive): (&Past, &Archive), of: &[Timeline], digest: &mut Digest) {
+    let (Some(period), limits) = (&mut digest.period, limits::Limits::new(session)) else { return };
+    past.allow(Budget::OF_A_PERIOD);
+    if !history::watch_jobs(archive, of, &|run, job| limits.of(run, job), period) {
+        let message = "They were not all read, so a job that is slower or runs fewer tests may be missed. Ask again.";
+        digest.gaps.push(Gap::new("green runs", message));
+    }
 }
 
 /// A branch's or tag's name, which a workflow may give as a whole ref.

@@ -4,19 +4,21 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
+use super::time_outs;
 use crate::history::attempts::seconds;
 use crate::history::runs::{has_result, is_green, is_run_of_branch};
 use crate::history::{Archive, End, RunQuery, Timeline};
-use crate::model::{Health, RunInfo, Trends};
+use crate::model::{Conclusion, Health, RunInfo, Trends};
 
 /// A period before with more runs than this is not compared.
 const MOST_RUNS_LISTED: usize = 3000;
 
 /// Each repository's `runs` come newest first.
 pub fn of(archive: &Archive, runs: &[&RunInfo]) -> Health {
+    let has_ended = |run: &&&RunInfo| is_green(run) || time_outs::is_red(archive, run);
     let mut red_since = HashMap::<(&str, u64), Timestamp>::new();
     let mut waits = Vec::new();
-    for run in runs.iter().rev().filter(|run| has_result(run)) {
+    for run in runs.iter().rev().filter(has_ended) {
         let workflow = (run.repo.as_str(), run.workflow_id);
         if !is_green(run) {
             red_since.entry(workflow).or_insert(run.created_at);
@@ -27,10 +29,12 @@ pub fn of(archive: &Archive, runs: &[&RunInfo]) -> Health {
     waits.sort_unstable();
     let lost = |run: &RunInfo| {
         let attempts = archive.known_jobs(run)?;
-        Some(attempts.executed().filter(|it| it.job.conclusion.is_failure()).map(|it| seconds(&it.job)).sum::<u64>())
+        let failed = attempts.executed().map(|it| &it.job).filter(|job| job.conclusion.is_failure());
+        let stopped = time_outs::among(archive, run, &attempts).into_iter().filter(|job| !job.conclusion.is_failure());
+        Some(failed.chain(stopped).map(seconds).sum::<u64>())
     };
     Health {
-        runs: runs.iter().filter(|run| has_result(run)).count(),
+        runs: runs.iter().filter(has_ended).count(),
         green_runs: runs.iter().filter(|run| is_green(run)).count(),
         minutes_to_green: waits.get(waits.len() / 2).copied(),
         minutes_lost: with_failed_jobs(runs).into_iter().map(lost).sum::<Option<u64>>().map(|it| it.div_ceil(60)),
@@ -38,14 +42,16 @@ pub fn of(archive: &Archive, runs: &[&RunInfo]) -> Health {
 }
 
 fn with_failed_jobs<'a>(runs: &[&'a RunInfo]) -> Vec<&'a RunInfo> {
-    runs.iter().copied().filter(|run| run.conclusion.is_failure() || (has_result(run) && run.attempt > 1)).collect()
+    let may_be_red = |run: &RunInfo| run.conclusion.is_failure() || run.conclusion == Conclusion::Cancelled;
+    runs.iter().copied().filter(|run| may_be_red(run) || (has_result(run) && run.attempt > 1)).collect()
 }
 
-/// Adds the figures of the equally long period before, if it has runs and they can all be listed. It needs no logs.
+/// Adds the figures of the equally long period before, if it has runs and they can all be listed.
 pub fn compare_periods(archive: &Archive, timelines: &[Timeline], trends: &mut Trends) {
     let runs: Option<Vec<_>> = timelines.iter().map(|timeline| period_before(archive, timeline)).collect();
     let runs: Vec<&RunInfo> = runs.iter().flatten().flatten().collect();
     archive.load_jobs(&with_failed_jobs(&runs));
+    time_outs::load(archive, &with_failed_jobs(&runs));
     trends.previous = Some(of(archive, &runs)).filter(|health| health.runs > 0);
 }
 

@@ -4,12 +4,17 @@ mod causes;
 mod flakes;
 mod health;
 mod outages;
+mod shift;
+mod time_outs;
+mod watch;
 
 use std::collections::{BTreeMap, HashMap};
 
 use jiff::civil::Date;
 
 pub use health::compare_periods;
+pub(super) use shift::middle;
+pub use watch::watch_jobs;
 
 use super::runs::day;
 use super::sightings::{self, Sighting};
@@ -18,11 +23,12 @@ use crate::model::{Category, Conclusion, Day, Landmark, RunInfo, RunsWithProblem
 
 const RUNS_LISTED: usize = 20;
 
-/// Works from the store, but for the runs that show a fix. `None` if the period has no runs.
+/// Works from the store, but for the runs that show a fix and the jobs that show a time-out. `None` if the period has no runs.
 pub fn trends(archive: &Archive, timelines: &[Timeline]) -> Option<Trends> {
     let runs: Vec<&RunInfo> = timelines.iter().flat_map(Timeline::period).collect();
     let (first_run, last_run) =
         (runs.iter().map(|run| run.created_at).min()?, runs.iter().map(|run| run.created_at).max()?);
+    time_outs::load(archive, &super::sync::with_failures(&runs));
     let (mut flakes, mut changes) = (flakes::Flakes::default(), causes::Changes::default());
     let all: Vec<Vec<Sighting>> =
         timelines.iter().map(|it| sightings::of(archive, &it.period_and_last_results())).collect();
@@ -52,7 +58,7 @@ pub fn trends(archive: &Archive, timelines: &[Timeline]) -> Option<Trends> {
         first_day,
         last_day,
         runs: runs.len(),
-        failed_runs: runs.iter().filter(|run| run.conclusion.is_failure()).count(),
+        failed_runs: runs.iter().filter(|run| time_outs::is_red(archive, run)).count(),
         health: health::of(archive, &runs),
         previous: None,
         outages,
@@ -61,6 +67,8 @@ pub fn trends(archive: &Archive, timelines: &[Timeline]) -> Option<Trends> {
         flaky_jobs,
         flaky_tests,
         let_through: None,
+        slowing: Vec::new(),
+        fewer_tests: Vec::new(),
         runs_by_problem: runs_by_problem(&failed),
         days: dates.map(|date| Day { date, failures: days.remove(&date).unwrap_or_default() }).collect(),
     })

@@ -1,6 +1,7 @@
 //! What can be said of a job whose log names no cause: it was cancelled, it is a gate, or it left only an exit code.
 
 use super::gate::{self, Gate};
+use super::timing::limit_reached;
 use super::{RankedStep, Siblings};
 use crate::judge::diagnose::excerpt;
 use crate::judge::rank::Signal;
@@ -148,18 +149,6 @@ pub fn timed_out(limit: Option<i64>) -> Ending {
             "The last lines show what was running. If it hung, fix that; if it is only slow, raise timeout-minutes."
                 .into(),
     }
-}
-
-/// The time limit that a cancellation coincides with. The log words both alike, but limits are round numbers.
-fn limit_reached(evidence: &Evidence, step: &Step) -> Option<i64> {
-    const LONGEST_LIMIT: i64 = 360;
-    const LATE_SECONDS: i64 = 18;
-    const EARLY_SECONDS: i64 = 3;
-    let began = evidence.steps.first()?.began.filter(|_| evidence.has_start)?;
-    let seconds = step.failed_at?.duration_since(began).as_secs() + EARLY_SECONDS;
-    let (minutes, over) = (seconds / 60, seconds % 60);
-    let is_round = minutes >= 5 && minutes % 5 == 0 && over <= EARLY_SECONDS + LATE_SECONDS;
-    (is_round || (LONGEST_LIMIT..LONGEST_LIMIT + 6).contains(&minutes)).then_some(minutes)
 }
 
 /// A stage that runs none of the job's commands failed, and names nothing that the repository sets.

@@ -3,7 +3,7 @@
 pub mod ending;
 pub mod find;
 mod gate;
-mod timing;
+pub mod timing;
 mod unmarked;
 
 pub use self::find::FailedStep;

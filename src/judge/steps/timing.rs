@@ -1,4 +1,5 @@
 //! When a run's jobs failed, which settles what one log cannot: whether its job was stopped by fail-fast, or is a gate.
+//! And whether a job was cancelled just as a time limit would have it.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -6,7 +7,7 @@ use std::ops::RangeInclusive;
 use jiff::{SignedDuration, Timestamp};
 
 use super::ending::is_cancellation;
-use crate::log::{Mark, Step};
+use crate::log::{Evidence, Mark, Step};
 use crate::model::{Conclusion, Job, job_name};
 
 /// A failed job cleans up before GitHub cancels its siblings.
@@ -60,4 +61,31 @@ fn red_since(job: &Job) -> Option<(Timestamp, bool)> {
     };
     let step = job.evidence.as_ref()?.steps.iter().find(ends_in_error)?;
     Some((step.failed_at?, !step.lines.iter().any(is_cancellation)))
+}
+
+/// When the log begins, unless it is an excerpt from within a step.
+pub fn start(evidence: &Evidence) -> Option<Timestamp> {
+    let first = evidence.steps.first()?;
+    first.began.filter(|_| evidence.has_start || !first.script.is_empty())
+}
+
+/// How long the log's job ran, if the log is whole.
+pub fn seconds(evidence: &Evidence) -> Option<u64> {
+    let end = evidence.steps.last()?.began.filter(|_| evidence.has_end)?;
+    end.duration_since(start(evidence)?).as_secs().try_into().ok().filter(|&seconds| seconds > 0)
+}
+
+/// The time limit that a cancellation coincides with. The log words both alike, but limits are whole minutes, and most
+/// are round numbers.
+pub fn limit_reached(evidence: &Evidence, step: &Step) -> Option<i64> {
+    const LONGEST_LIMIT: i64 = 360;
+    const SHORTEST_LIMIT: i64 = 2;
+    const EARLY_SECONDS: i64 = 3;
+    const LATE_SECONDS: i64 = 18;
+    /// Any other number of minutes must be met so closely that few jobs are cancelled then by chance.
+    const EXACT: RangeInclusive<i64> = 0..=2;
+    let seconds = step.failed_at?.duration_since(start(evidence)?).as_secs() + EARLY_SECONDS;
+    let (minutes, late) = (seconds / 60, seconds % 60 - EARLY_SECONDS);
+    let is_met = if minutes % 5 == 0 { late <= LATE_SECONDS } else { EXACT.contains(&late) };
+    (minutes >= SHORTEST_LIMIT && is_met || (LONGEST_LIMIT..LONGEST_LIMIT + 6).contains(&minutes)).then_some(minutes)
 }

@@ -98,6 +98,10 @@ impl Layouts {
         Self { list, prefixes }
     }
 
+    pub fn prefixes(&self) -> &Prefixes {
+        &self.prefixes
+    }
+
     /// The words of which a line must hold one for each cue.
     pub fn words(&self) -> impl Iterator<Item = (&str, CueId)> {
         (0..).zip(&self.list).flat_map(|(at, layout)| {

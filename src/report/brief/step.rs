@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use super::selection::{Need, Piece, Place};
 use super::{LINE_CHARS, Options, more, quoted, quoted_up_to, workflows};
 use crate::model::{Confidence, ExcerptLine, Origin, Problem, ProblemKind, counted};
-use crate::report::facts;
 use crate::report::history::History;
 use crate::report::outline::FailedStep;
+use crate::report::{facts, time};
 
 /// A message or a command is of little use in part.
 const WHOLE_CHARS: usize = 600;
@@ -116,7 +116,7 @@ impl Described {
         let place = facts::place(problem).filter(|place| !lead.failure.message.starts_with(&*place.path));
         let place = place.map(|place| format!("{place}: ")).unwrap_or_default();
         let message = quoted_up_to(label, &(place + &lead.failure.message), WHOLE_CHARS);
-        let history = History::of(problem);
+        let (history, stall) = (History::of(problem), time::stall(problem));
         let mut once = |text| Some(text).filter(|text: &&str| self.0.insert((*text).to_owned()));
         let is_title_news =
             lead.kind == ProblemKind::Other && !lead.failure.message.contains(lead.title.trim_end_matches('…'));
@@ -124,6 +124,7 @@ impl Described {
         let facts = [
             ("  means", Some(&*lead.title).filter(|_| is_title_news).and_then(&mut once)),
             ("  test", lead.test.as_deref().filter(|test| !is_in_command(test))),
+            ("  time", stall.as_deref()),
             ("  changed file", problem.changed.as_deref()),
             ("  reproduce", lead.reproduce.as_deref()),
             ("  advice", once(lead.failure.fix.as_deref().unwrap_or(&problem.ruling.advice))),

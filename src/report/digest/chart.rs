@@ -1,12 +1,14 @@
-//! Failures by category by day, as stacked bars in SVG. Widths are percentages, so that the text never scales.
+//! Charts in SVG: failures by day, and a job's times. Widths are percentages, so that the text never scales.
 
 use jiff::tz::Offset;
 
 use super::period;
-use crate::model::{Category, Day, Outage, Trends};
+use crate::model::{Category, Day, Outage, Slowing, TimedRun, Trends};
 use crate::report::escape::html;
+use crate::report::time::duration;
 
 const HEIGHT: f64 = 160.0;
+const TIMES_HEIGHT: f64 = 120.0;
 const OUTAGE_MARK: char = '▼';
 const GRID_LINES: usize = 4;
 /// The share of a day's width that its bar takes, and of the chart's at most.
@@ -21,13 +23,7 @@ pub fn render(trends: &Trends) -> String {
     let step = step(highest);
     let top = highest.div_ceil(step) * step;
     let y = |count: usize| HEIGHT * (1.0 - count as f64 / top as f64);
-    let mut svg = String::new();
-    for count in (0..=top).step_by(step) {
-        let y = y(count);
-        svg += &format!(
-            r#"<line x2="100%" y1="{y:.1}" y2="{y:.1}"/><text x="-6" y="{y:.1}" dy="4" text-anchor="end">{count}</text>"#
-        );
-    }
+    let mut svg = grid(top, step, y);
     let slot = 100.0 / trends.days.len() as f64;
     for (place, day) in trends.days.iter().enumerate() {
         svg += &bar(day, &categories, (place as f64 + 0.5) * slot, (slot * BAR_SHARE).min(WIDEST_BAR), y);
@@ -43,6 +39,51 @@ pub fn render(trends: &Trends) -> String {
         HEIGHT + 24.0,
         categories.iter().map(key).chain(outage_key).collect::<String>()
     )
+}
+
+/// A dot for each run at its number of minutes, and the limit if it is near enough to matter.
+pub fn times(job: &Slowing) -> String {
+    let (Some(first), Some(last)) = (job.runs.first(), job.runs.last()) else { return String::new() };
+    let longest = job.runs.iter().map(|run| run.seconds).max().unwrap_or(0);
+    let limit = job.limit_seconds.filter(|&limit| limit <= 2 * longest);
+    let highest = longest.max(limit.unwrap_or(0)).div_ceil(60).max(1) as usize;
+    let step = step(highest);
+    let top = highest.div_ceil(step) * step;
+    let y = |seconds: u64| TIMES_HEIGHT * (1.0 - seconds as f64 / (60 * top) as f64);
+    let span = last.time.duration_since(first.time).as_secs_f64().max(1.0);
+    let x = |run: &TimedRun| 1.0 + 98.0 * run.time.duration_since(first.time).as_secs_f64() / span;
+    let mut svg = grid(top, step, |minutes| y(60 * minutes as u64));
+    svg.extend(limit.map(|limit| {
+        let (y, limit) = (y(limit), duration(limit));
+        format!(r#"<g class="limit"><line x2="100%" y1="{y:.1}" y2="{y:.1}"/><text x="4" y="{y:.1}" dy="-5">limit: {limit}</text></g>"#)
+    }));
+    for run in &job.runs {
+        let (class, ending) = if run.timed_out { ("timed-out", ", timed out") } else { ("in-time", "") };
+        let title = format!("{}: {}{ending}", run.time.strftime("%Y-%m-%d %H:%M"), duration(run.seconds));
+        let (x, y) = (x(run), y(run.seconds));
+        svg += &format!(r#"<circle class="{class}" cx="{x:.2}%" cy="{y:.1}" r="3.5"><title>{title}</title></circle>"#);
+    }
+    for (run, anchor) in [(first, "start"), (last, "end")] {
+        let (x, y, day) = (x(run), TIMES_HEIGHT + 18.0, run.time.strftime("%b %-d"));
+        svg += &format!(r#"<text x="{x:.2}%" y="{y}" text-anchor="{anchor}">{day}</text>"#);
+    }
+    let time_outs =
+        job.runs.iter().any(|run| run.timed_out).then_some(r#"<li><i class="timed-out"></i>timed out</li>"#);
+    format!(
+        r#"<div class="plot"><svg role="img" aria-label="Minutes by run" width="100%" height="{}">{svg}</svg></div><ul class="key"><li><i class="in-time"></i>minutes of a run that passed</li>{}</ul>"#,
+        TIMES_HEIGHT + 24.0,
+        time_outs.unwrap_or_default()
+    )
+}
+
+fn grid(top: usize, step: usize, y: impl Fn(usize) -> f64) -> String {
+    let line = |count| {
+        let y = y(count);
+        format!(
+            r#"<line x2="100%" y1="{y:.1}" y2="{y:.1}"/><text x="-6" y="{y:.1}" dy="4" text-anchor="end">{count}</text>"#
+        )
+    };
+    (0..=top).step_by(step).map(line).collect()
 }
 
 /// The least of 1, 2, 5, 10, 20… that reaches `highest` within the grid's lines.

@@ -1,8 +1,7 @@
 //! The digest as one HTML page, with no script and no outside resource.
 
-use super::chart;
-use super::period;
 use super::words::{self, Linked, Table};
+use super::{chart, period, watch};
 use crate::model::*;
 use crate::report::escape::{self, html};
 
@@ -18,6 +17,8 @@ pub fn render(digest: &Digest) -> String {
     for (heading, clusters) in words::sections(digest) {
         body += &section(heading, &each(clusters, |standing| cluster(digest, standing)));
     }
+    body += &section(watch::SLOWING, &slowing(digest));
+    body += &section(watch::FEWER_TESTS, &list(watch::fewer_tests(digest).iter().map(warning)));
     body += &section("What was validated", &validated(digest));
     body += &words::waivers(digest).map(|waivers| section(&waivers.title, &table(&waivers))).unwrap_or_default();
     body +=
@@ -150,6 +151,18 @@ fn cluster(digest: &Digest, standing: &OpenCause) -> String {
         each(words::particulars(digest, cluster), particular),
         in_period.unwrap_or_default()
     )
+}
+
+fn warning(sentence: &Linked) -> String {
+    text(&sentence.text) + &watch::log(sentence).map(|it| format!(" {}", link(&it))).unwrap_or_default()
+}
+
+fn slowing(digest: &Digest) -> String {
+    let mut charts = digest.slowing().iter().take(watch::SHOWN).map(chart::times);
+    each(&watch::slowing(digest), |sentence| match charts.next() {
+        Some(chart) => format!("<figure><figcaption>{}</figcaption>{chart}</figure>\n", warning(sentence)),
+        None => format!("<p>{}</p>\n", warning(sentence)),
+    })
 }
 
 fn validated(digest: &Digest) -> String {

@@ -1,7 +1,7 @@
 //! The digest as Markdown, for an issue or a workflow's summary.
 
-use super::period;
 use super::words::{self, Linked, Table};
+use super::{period, watch};
 use crate::model::*;
 use crate::report::escape::{self, markdown};
 
@@ -22,6 +22,11 @@ pub fn render(digest: &Digest) -> String {
     for (heading, clusters) in words::sections(digest) {
         blocks.push(format!("## {heading}"));
         blocks.extend(clusters.into_iter().flat_map(|standing| cluster(digest, standing)));
+    }
+    for (heading, sentences) in watch::sections(digest) {
+        let item =
+            |it: &Linked| markdown(&it.text) + &watch::log(it).map(|it| format!(" {}", link(&it))).unwrap_or_default();
+        blocks.extend([format!("## {heading}"), list(sentences.iter().map(item))]);
     }
     blocks.extend(validated(digest));
     blocks.extend(words::waivers(digest).map(|waivers| titled("##", &waivers)));

@@ -1,4 +1,4 @@
-//! Renders the release digest. `words` and `period` hold what every format says; the others only lay it out.
+//! Renders the release digest. `words`, `watch` and `period` hold what every format says; the others only lay it out.
 
 mod chart;
 mod html;
@@ -6,6 +6,7 @@ mod markdown;
 mod period;
 mod slack;
 mod terminal;
+mod watch;
 mod words;
 
 pub use html::render as html;

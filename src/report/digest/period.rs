@@ -22,9 +22,11 @@ pub fn title(trends: &Trends) -> String {
 pub fn summary(trends: &Trends) -> String {
     let jobs = counted(categories(trends).iter().map(|(_, count)| count).sum(), "job");
     let runs = counted(trends.runs, "run");
+    let lost = trends.health.minutes_lost.filter(|&minutes| minutes > 0).map(|it| counted(it as usize, "minute"));
+    let lost = lost.map(|lost| format!(" Failures and time-outs took {lost} of runner time.")).unwrap_or_default();
     let gated = |it: &LetThrough| format!(" The gate let through {} of pull requests.", counted(it.runs, "red run"));
     format!(
-        "{} of {runs} ended red. Over all attempts, {jobs} failed, not counting those caused by another job.{}",
+        "{} of {runs} ended red. Over all attempts, {jobs} failed, not counting those caused by another job.{lost}{}",
         trends.failed_runs,
         trends.let_through.as_ref().map(gated).unwrap_or_default()
     )

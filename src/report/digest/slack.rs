@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::period;
 use super::words::{self, Linked};
+use super::{period, watch};
 use crate::model::*;
 use crate::report::history::History;
-use crate::report::{escape, facts, past};
+use crate::report::{escape, facts, past, time};
 
 /// Slack refuses a section with more characters than this, and a message of more than 50 blocks.
 const SECTION_CHARS: usize = 3000;
@@ -25,6 +25,10 @@ pub fn render(digest: &Digest) -> String {
     let blockers: Vec<&OpenCause> = digest.clusters.iter().filter(|standing| standing.blocks).collect();
     sections.extend(blockers.iter().take(BLOCKERS_SHOWN).map(|standing| blocker(digest, standing)));
     sections.push(Vec::from_iter(more(blockers.len(), BLOCKERS_SHOWN)));
+    for (title, sentences) in watch::sections(digest) {
+        sections
+            .push(list(title, sentences.iter().map(|it| text(&it.text) + &link("log", it.url.as_deref())).collect()));
+    }
     for table in words::waivers(digest).into_iter().chain(words::deadlines(digest)) {
         let row = |row: &Vec<Linked>| text(&row.iter().map(|cell| &*cell.text).collect::<Vec<_>>().join(" · "));
         sections.push(list(&table.title, table.rows.iter().map(row).collect()));
@@ -104,6 +108,7 @@ fn blocker(digest: &Digest, standing: &OpenCause) -> Vec<String> {
     ];
     let issue = cluster.problems.iter().find_map(|&index| digest.problems[index].tracked_in.as_ref());
     lines[0] += &link("issue", issue.and_then(|issue| issue.url.as_deref()));
+    lines.extend(time::stall(cluster.lead(&digest.problems)).map(|it| text(&it)));
     let others = cluster.problems.len().saturating_sub(1);
     lines.extend((others > 0).then(|| format!("With {}", counted(others, "other problem"))));
     let Some(history) = History::of_cluster(cluster, &digest.problems) else { return lines };

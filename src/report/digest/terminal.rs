@@ -4,8 +4,8 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{ColumnConstraint, ContentArrangement, presets};
 use unicode_width::UnicodeWidthStr;
 
-use super::period;
 use super::words::{self, Table};
+use super::{period, watch};
 use crate::model::*;
 use crate::report::terminal::canvas::{BOLD, Canvas, DIM, PLAIN, clip, style_of};
 use crate::report::{Screen, escape};
@@ -21,6 +21,13 @@ pub fn render(digest: &Digest, screen: Screen) -> String {
     for (title, clusters) in words::sections(digest) {
         heading(&mut canvas, title);
         clusters.into_iter().for_each(|standing| cluster(&mut canvas, digest, standing));
+    }
+    for (title, sentences) in watch::sections(digest) {
+        heading(&mut canvas, title);
+        for sentence in sentences {
+            canvas.prose((DIM, " - "), PLAIN, &sentence.text);
+            sentence.url.iter().for_each(|url| canvas.link(INDENT, url));
+        }
     }
     validated(&mut canvas, digest);
     words::waivers(digest).iter().for_each(|waivers| table(&mut canvas, waivers));

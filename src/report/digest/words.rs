@@ -1,9 +1,9 @@
 //! The digest's sentences and tables, not yet escaped.
 
 use crate::model::*;
-use crate::report::escape;
 use crate::report::facts::{self, Depth};
 use crate::report::history::History;
+use crate::report::{escape, time};
 
 const PROBLEMS_SHOWN: usize = 20;
 const TESTS_NAMED: usize = 5;
@@ -146,6 +146,7 @@ pub fn particulars(digest: &Digest, cluster: &Cluster) -> Vec<(&'static str, Vec
         ("Test", cluster.failures().take(1).filter(|it| it.tests.len() == 1).map(|it| plain(&it.tests[0])).collect()),
         ("Jobs", vec![linked(facts::names(&cluster.names, str::to_owned) + &contrast, log)]),
         ("Problems", problems(digest, cluster)),
+        ("Time", time::stall(problem).into_iter().map(plain).collect()),
         ("Next", [&problem.ruling.advice].into_iter().filter(|advice| !advice.is_empty()).map(prose).collect()),
         ("Issue", tracked_in(digest, cluster).chain(issue).collect()),
         (

@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::report::{ClusterJson, ProblemJson, WarningJson};
-use crate::model::{AnnotationGroup, Branch, Decision, Digest, Gap, NeededWaiver, OpenCause, Trends, Waiver};
+use crate::model::{
+    AnnotationGroup, Branch, Decision, Digest, FewerTests, Gap, NeededWaiver, OpenCause, Slowing, Trends, Waiver,
+};
 
 #[derive(Serialize)]
 pub struct DigestJson<'a> {
@@ -17,6 +19,8 @@ pub struct DigestJson<'a> {
     waivers: &'a [Waiver],
     period: Option<&'a Trends>,
     will_break_soon: &'a [AnnotationGroup],
+    slowing: &'a [Slowing],
+    fewer_tests: &'a [FewerTests],
     warnings: Vec<WarningJson<'a>>,
     gaps: &'a [Gap],
 }
@@ -65,6 +69,8 @@ impl<'a> DigestJson<'a> {
             waivers: &digest.waivers,
             period: digest.period.as_ref(),
             will_break_soon: &digest.will_break_soon,
+            slowing: digest.slowing(),
+            fewer_tests: digest.fewer_tests(),
             warnings: digest.warnings.iter().map(WarningJson::of).collect(),
             gaps: &digest.gaps,
         }

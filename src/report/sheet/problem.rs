@@ -7,7 +7,7 @@ use super::{Detail, Sheet};
 use crate::model::{Basis, Confidence, Failure, Problem, ProblemKind};
 use crate::report::facts::{self, Depth};
 use crate::report::history::History;
-use crate::report::{escape, snippet};
+use crate::report::{escape, snippet, time};
 
 /// More log than this pushes the next step off the screen.
 const EXCERPT_LINES: usize = 14;
@@ -36,6 +36,7 @@ pub(super) fn in_full(sheet: &Sheet, problem: &Problem, number: usize, depth: De
     let is_guess = problem.ruling.confidence == Confidence::Low && lead.basis == Basis::Cause;
     let why = format!("{} ({} confidence)", prose(lead.reason.trim_end_matches('.')), problem.ruling.confidence);
     let facts = [
+        ("Time", time::stall(problem).map(|it| prose(&it))),
         ("Next", said.once(advice(problem).filter(|_| lead.failure.fix.is_none()))),
         ("Points at", changed),
         ("Test", lead.test.as_deref().filter(|_| lead.reproduce.is_none()).map(code)),
@@ -66,6 +67,7 @@ pub(super) fn in_a_line(sheet: &Sheet, problem: &Problem, detail: Detail, said: 
         place,
         (!(says_more && is_from_message)).then(|| words(&title)),
         (says_more && !message.is_empty()).then(|| prose(message)),
+        time::stall(problem).map(|it| prose(&it)),
         said.once(advice(problem)).filter(|_| detail.links),
         said.once(history(problem)).filter(|_| problem.is_inherited()),
         said.once(issue_link(problem)),

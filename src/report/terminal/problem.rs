@@ -8,7 +8,7 @@ use super::room::Room;
 use crate::model::{Action, Confidence, Failure, Origin, Problem};
 use crate::report::history::History;
 use crate::report::outline::Row;
-use crate::report::{Screen, facts, snippet};
+use crate::report::{Screen, facts, snippet, time};
 
 pub const INDENT: &str = "   ";
 const CAUSE_LINES: usize = 4;
@@ -56,6 +56,7 @@ pub fn evidence(canvas: &mut Canvas, problem: &Problem, room: Room) {
 /// What to do, the command that shows it, and what other runs say of it.
 pub fn next_steps(canvas: &mut Canvas, problem: &Problem, room: Room) {
     let lead = problem.lead();
+    fact(canvas, "Time", time::stall(problem), room);
     fact(canvas, "Next", Some(problem.ruling.advice.clone()), room);
     let has_many_lines = lead.failure.command.as_ref().is_some_and(|script| script.contains('\n'));
     lead.fix_command

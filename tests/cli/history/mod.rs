@@ -11,6 +11,7 @@ mod origins;
 mod rulings;
 mod store;
 mod sync;
+mod time;
 mod waivers;
 
 use serde_json::{Value, json};
