@@ -76,7 +76,7 @@ fn from_times(step: &RankedStep) -> Option<Stall> {
     let stopped = output.failed_at.max(step.failed.result.and_then(|result| result.completed_at))?;
     let since = |moment: Timestamp| stopped.duration_since(moment).as_secs().max(0);
     let is_steps_own = output.is_marked() && !output.lines.iter().any(is_cancellation);
-    let job_began = step.job.started_at.or(timing::start(step.evidence)).filter(|_| !is_steps_own);
+    let job_began = timing::start(step.evidence).or(step.job.started_at).filter(|_| !is_steps_own);
     let allowed = since(job_began.unwrap_or(began));
 
     let mut ages: Vec<i64> = moments.iter().map(|&moment| since(moment)).collect();

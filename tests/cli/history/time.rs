@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{LOGS, assert_has, counting, digest, printed, rows};
-use crate::server::{Job, Run, Scenario, Server};
+use crate::server::{Job, Run, Scenario};
 use crate::stalls::{at, timed_log};
 
 const WORKFLOW: &str = "on: push\njobs:\n  e2e:\n    timeout-minutes: 30\n    steps: [{ run: ./ci.sh }]\n";
@@ -38,7 +38,7 @@ fn testing(id: u64, tests: u64) -> Run {
 
 #[test]
 fn a_job_that_grows_is_a_warning_in_every_format_and_the_decision_stays_go() {
-    let server = Server::start(Scenario::of(growing()).file(".github/workflows/ci.yml", WORKFLOW));
+    let server = Scenario::start(Scenario::of(growing()).file(".github/workflows/ci.yml", WORKFLOW));
     let sandbox = server.sandbox();
     let found = digest(&sandbox);
     assert_eq!(found["decision"], "go");
@@ -54,7 +54,7 @@ fn a_job_that_grows_is_a_warning_in_every_format_and_the_decision_stays_go() {
 fn a_steady_job_is_a_warning_only_near_its_limit() {
     for (seconds, wanted) in [(1200, vec![]), (1700, vec!["e2e false true"])] {
         let runs = (1..=12).map(|id| Run::new(id, [taking("e2e", seconds)]));
-        let server = Server::start(Scenario::of(runs).file(".github/workflows/ci.yml", WORKFLOW));
+        let server = Scenario::start(Scenario::of(runs).file(".github/workflows/ci.yml", WORKFLOW));
         assert_eq!(rows(&digest(&server.sandbox())["slowing"], &["/job", "/is_slower", "/is_near_limit"]), wanted);
     }
 }
@@ -63,9 +63,9 @@ fn a_steady_job_is_a_warning_only_near_its_limit() {
 fn a_job_that_outgrew_its_limit_is_slow_blames_no_commit_and_costs_its_minutes() {
     // Its output is too sparse for the log alone to tell.
     let late = (31..=33).map(|id| Run::new(id, [timed_out(at(900, "scenario 9 ok")), taking("lint", 600)]));
-    let server = Server::start(super::comparing(Scenario::of(growing().chain(late)), 30, &[(31, "Fix a typo")]));
+    let server = Scenario::start(super::comparing(Scenario::of(growing().chain(late)), 30, &[(31, "Fix a typo")]));
     let found = digest(&server.sandbox());
-    assert_eq!(found["problems"][0]["stall"], json!({ "kind": "slow", "silent_seconds": 904, "usual_seconds": 1725 }));
+    assert_eq!(found["problems"][0]["stall"], json!({ "kind": "slow", "silent_seconds": 901, "usual_seconds": 1725 }));
     assert!(!found.to_string().contains("Fix a typo"), "{found:#}");
     assert_eq!(rows(&found["slowing"], &["/job", "/now_seconds", "/limit_seconds"]), ["e2e 1805 1800"]);
     assert_eq!(found["period"]["health"]["minutes_lost"], 91);
@@ -76,7 +76,7 @@ fn a_job_that_outgrew_its_limit_is_slow_blames_no_commit_and_costs_its_minutes()
 fn a_job_that_hangs_is_not_called_slow_and_its_commit_is_named() {
     let green = (1..=20).map(|id| Run::new(id, [taking("e2e", 240)]));
     let late = (21..=26).map(|id| Run::new(id, [timed_out(at(90, "=== RUN   TestDrains"))]));
-    let server = Server::start(super::comparing(Scenario::of(green.chain(late)), 20, &[(21, "Drain the queue")]));
+    let server = Scenario::start(super::comparing(Scenario::of(green.chain(late)), 20, &[(21, "Drain the queue")]));
     let found = digest(&server.sandbox());
     assert_eq!(rows(&found["problems"], &["/test", "/stall/kind", "/stall/usual_seconds"]), ["TestDrains hung 240"]);
     assert_eq!(found["slowing"], json!([]));
@@ -85,7 +85,7 @@ fn a_job_that_hangs_is_not_called_slow_and_its_commit_is_named() {
 
 #[test]
 fn a_green_job_that_runs_far_fewer_tests_is_a_warning() {
-    let server = Server::start(Scenario::of((1..=12).map(|id| testing(id, if id < 11 { 400 + id } else { 37 }))));
+    let server = Scenario::start(Scenario::of((1..=12).map(|id| testing(id, if id < 11 { 400 + id } else { 37 }))));
     let sandbox = server.sandbox();
     let found = digest(&sandbox);
     assert_eq!(found["decision"], "go");
@@ -106,6 +106,6 @@ fn a_count_that_comes_and_goes_or_is_shared_among_more_shards_is_no_warning() {
         Run::new(id, (1..=shards).map(|shard| Job { name: format!("unit ({shard})"), ..job.clone() }))
     });
     for scenario in [Scenario::of(filtered), Scenario::of(sharded)] {
-        assert_eq!(digest(&Server::start(scenario).sandbox())["fewer_tests"], json!([]));
+        assert_eq!(digest(&Scenario::start(scenario).sandbox())["fewer_tests"], json!([]));
     }
 }
