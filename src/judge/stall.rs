@@ -6,6 +6,7 @@ use super::steps::ending::is_cancellation;
 use super::steps::{RankedStep, timing};
 use crate::log::{Progress, Unfinished};
 use crate::model::{Category, ExcerptLine, Finding, Limit, ProblemKind, Stall, StallKind, TestId};
+use crate::patterns::words::STOPS;
 use crate::title;
 
 /// A silence is a hang if it is this many times the pauses before it, or half of all the time that there was.
@@ -50,9 +51,15 @@ pub fn compare(finding: &mut Finding, usual_seconds: u64) {
 
 /// For a limit on a test or on silence, which the problem's own words state.
 fn at_stated_limit(step: &RankedStep, finding: &Finding) -> Option<Stall> {
-    let texts = [&*finding.signature, &*finding.failure.message];
+    let is_own = |it: &&ExcerptLine| finding.passage.iter().any(|lines| lines.contains(&it.line));
+    let own_lines = finding.failure.excerpt.iter().filter(is_own).map(|it| it.text.trim());
+    let texts = [&*finding.signature, &*finding.failure.message].into_iter().chain(own_lines);
+    let texts: Vec<&str> = texts.filter(|text| STOPS.is_in(&text.to_ascii_lowercase())).collect();
     let mut limits = step.catalogue.time_limits().iter();
     let (limit, found) = limits.find_map(|it| Some((it, texts.iter().find_map(|text| it.regex.first(*text))?)))?;
+    if limit.on_all_tests {
+        return from_times(step).map(|stall| Stall { limit: Limit::Test, ..stall });
+    }
     let seconds = |text: Option<String>| Some(text?.parse::<SignedDuration>().ok()?.as_secs());
     let lines = || step.failed.step.kept_lines().map(|line| line.text.trim());
     let running = lines().filter_map(|text| seconds(limit.running.as_ref()?.first(text)?.field("time"))).max();

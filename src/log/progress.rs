@@ -12,7 +12,7 @@ use crate::patterns::progress::{Event, Signs};
 use crate::patterns::words::STOPS;
 
 /// The sign that a step was stopped is among its last so many lines.
-const LAST_LINES: usize = 8;
+const LAST_LINES: usize = 12;
 const KEPT_MOMENTS: usize = 40;
 const KEPT_TESTS: usize = 20;
 /// A line that comes this often may be a loop's.

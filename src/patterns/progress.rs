@@ -205,6 +205,9 @@ pub struct TimeLimit {
     pub regex: Lazy,
     /// For a `limit` on all the tests together: the `time` for which each unfinished one had run.
     pub running: Option<Lazy>,
+    /// It is on all the tests together and names none, so the lines' times tell whether one hung.
+    #[serde(default)]
+    pub on_all_tests: bool,
     matches: Examples,
     rejects: Examples,
 }

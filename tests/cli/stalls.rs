@@ -40,23 +40,30 @@ fn outline(problem: &Value) -> Value {
 #[test]
 fn each_runners_unfinished_test_is_named_and_none_where_it_does_not_tell() {
     let pytest = "tests/test_orders.py::OrdersTest::test_waits_for_courier";
+    let unittest = "test_waits_for_courier (tests.test_orders.OrdersTest.test_waits_for_courier)";
     let answers = [
         ("bats", "hung", None),
+        ("bats-limit", "hung", Some("waits for courier")),
         ("cargo-serial", "hung", Some("waits_for_courier")),
         ("ctest", "hung", Some("waits_for_courier")),
         ("ctest-limit", "hung", Some("waits_for_courier")),
         ("deno", "hung", Some("waits for courier")),
         ("exunit", "hung", Some("test waits for courier")),
+        ("exunit-limit", "hung", Some("waits for courier (OrdersTest)")),
         ("go-limit", "hung", Some("TestOrders/waits_for_courier")),
         ("go-slow-limit", "slow", None),
         ("go-subtest", "hung", Some("TestOrders/waits_for_courier")),
         ("gtest", "hung", Some("Orders.WaitsForCourier")),
         ("meson", "hung", None),
+        ("meson-limit", "hung", Some("shop:waits_for_courier")),
         ("minitest", "hung", Some("OrdersTest#test_waits_for_courier")),
         ("node", "hung", None),
+        ("node-limit", "hung", Some("orders.test.mjs")),
         ("phpunit", "hung", Some("OrdersTest::testWaitsForCourier")),
+        ("phpunit-limit", "hung", Some("OrdersTest::testWaitsForCourier")),
         ("phpunit-teamcity", "hung", Some("testWaitsForCourier")),
         ("playwright", "hung", Some("e2e/checkout.spec.mjs:3:1 › waits for courier")),
+        ("playwright-limit", "hung", Some("e2e/checkout.spec.mjs › waits for courier")),
         ("prove", "hung", None),
         ("pytest-faulthandler", "hung", Some("test_waits_for_courier")),
         ("pytest-output", "hung", Some(pytest)),
@@ -64,17 +71,20 @@ fn each_runners_unfinished_test_is_named_and_none_where_it_does_not_tell() {
         ("pytest-signal", "hung", Some(pytest)),
         ("pytest-slow", "slow", None),
         ("rspec", "hung", None),
+        ("shell-limit", "hung", Some(unittest)),
         ("surefire", "hung", Some("shop.CourierTest")),
-        ("unittest", "hung", Some("test_waits_for_courier (tests.test_orders.OrdersTest.test_waits_for_courier)")),
+        ("surefire-limit", "hung", Some("shop.CourierTest")),
+        ("unittest", "hung", Some(unittest)),
         ("vitest", "hung", None),
         ("vitest-limit", "hung", Some("waits for courier")),
     ];
     assert_eq!(fs::read_dir(fixture("hangs")).unwrap().count(), answers.len(), "a log has no answer");
-    for (name, kind, test) in answers {
+    let is_wrong = |(name, kind, test): (&str, &str, Option<&str>)| {
         let report = Sandbox::new().json(&[&fixture(&format!("hangs/{name}.log"))]);
         let found = report["problems"].as_array().unwrap().iter().map(|it| json!([it["stall"]["kind"], it["test"]]));
-        assert_eq!(found.collect::<Value>(), json!([[kind, test]]), "{name}");
-    }
+        Some(found.collect::<Value>()).filter(|found| *found != json!([[kind, test]])).map(|it| format!("{name}: {it}"))
+    };
+    assert_eq!(answers.into_iter().filter_map(is_wrong).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
