@@ -114,12 +114,12 @@ fn a_month_of_runs_gives_the_planted_answers_and_is_downloaded_once() {
     );
     assert_period(&cold["period"]);
 
-    // Each of the 107 failures, and the last green run of the broken job.
-    assert_eq!(server.requests(LOGS).len(), 108);
+    // Each of the 107 failures, the last green run of the broken job, and 17 green jobs for their counts of tests.
+    assert_eq!(server.requests(LOGS).len(), 125);
     let ((warm, requests), logs) = counting(&server, LOGS, || measured("warm", &server, &sandbox));
     assert_eq!(timeless(warm), timeless(cold));
-    // One of them asks for the issues that track its problems.
-    assert!(logs == 0 && requests <= 26, "{logs} logs in {requests} requests");
+    // One of them asks for the issues that track its problems, and up to three for the workflows' time limits.
+    assert!(logs == 0 && requests <= 29, "{logs} logs in {requests} requests");
 }
 
 fn assert_period(period: &Value) {
