@@ -120,6 +120,7 @@ fn failure(concern: &Concern, problem: &Problem) -> Vec<String> {
     let is_guess = problem.ruling.confidence == Confidence::Low && lead.basis == Basis::Cause;
     let facts = [
         ("Jobs", jobs),
+        ("Time", super::time::stall(problem).map(|it| prose(&it))),
         ("Test", lead.test.as_deref().filter(|_| !is_flake && lead.reproduce.is_none()).map(code)),
         ("Run it alone", lead.reproduce.as_deref().map(command)),
         ("The step ran", script.filter(|script| script.lines().count() == 1).map(command)),
