@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::steps::ending::is_cancellation;
 use super::steps::{RankedStep, timing};
-use crate::log::{Progress, Unfinished};
+use crate::log::{Line, Progress, Unfinished};
 use crate::model::{Category, ExcerptLine, Finding, Limit, ProblemKind, Stall, StallKind, TestId};
 use crate::patterns::words::STOPS;
 use crate::title;
@@ -17,12 +17,16 @@ const LEAST_SILENCE: [i64; 2] = [30, 300];
 const MANY_PAUSES: usize = 4;
 /// A test that had this small a part of a limit on all tests was only the last in line.
 const LEAST_PART_OF_LIMIT: i64 = 5;
+/// The lines this near a step's only problem can be about no other.
+const NEAR_LINES: u64 = 5;
 
 /// Gives those of a step's problems that ran out of time their `stall`.
 pub fn note(step: &RankedStep, findings: &mut [Finding]) {
+    let is_alone = findings.len() == 1;
     for finding in findings.iter_mut().filter(|it| matches!(it.category, Category::Timeout | Category::Test)) {
         let is_stopped = finding.category == Category::Timeout;
-        let Some(stall) = at_stated_limit(step, finding).or_else(|| is_stopped.then(|| from_times(step))?) else {
+        let Some(stall) = at_stated_limit(step, finding, is_alone).or_else(|| is_stopped.then(|| from_times(step))?)
+        else {
             continue;
         };
         let kind = stall.kind;
@@ -50,10 +54,12 @@ pub fn compare(finding: &mut Finding, usual_seconds: u64) {
 }
 
 /// For a limit on a test or on silence, which the problem's own words state.
-fn at_stated_limit(step: &RankedStep, finding: &Finding) -> Option<Stall> {
+fn at_stated_limit(step: &RankedStep, finding: &Finding, is_alone: bool) -> Option<Stall> {
     let is_own = |it: &&ExcerptLine| finding.passage.iter().any(|lines| lines.contains(&it.line));
     let own_lines = finding.failure.excerpt.iter().filter(is_own).map(|it| it.text.trim());
-    let texts = [&*finding.signature, &*finding.failure.message].into_iter().chain(own_lines);
+    let is_near = |it: &&Line| finding.failure.line.is_some_and(|line| line.abs_diff(it.number) <= NEAR_LINES);
+    let near_lines = step.failed.lines().iter().take_while(|_| is_alone).filter(is_near).map(|it| it.text.trim());
+    let texts = [&*finding.signature, &*finding.failure.message].into_iter().chain(own_lines).chain(near_lines);
     let texts: Vec<&str> = texts.filter(|text| STOPS.is_in(&text.to_ascii_lowercase())).collect();
     let mut limits = step.catalogue.time_limits().iter();
     let (limit, found) = limits.find_map(|it| Some((it, texts.iter().find_map(|text| it.regex.first(*text))?)))?;
