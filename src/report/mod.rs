@@ -20,8 +20,8 @@ pub mod retry;
 mod sheet;
 mod snippet;
 pub mod terminal;
-pub mod track;
 mod time;
+pub mod track;
 
 /// What the terminal can show.
 #[derive(Clone, Copy, Debug)]
