@@ -62,7 +62,7 @@ fn a_summary_leads_only_words_that_it_adds_to() {
 fn a_file_or_a_host_stands_in_for_a_missing_subject() {
     let place = Location { path: "src/jar.rs".to_owned().into(), line: Some(4), ..Location::default() };
     let title = |said, location, host| of(&Parts { said, location, host, summary: None }, &Paths::default());
-    assert_eq!(title("mismatched types [E0308]", Some(&place), None), "mismatched types in jar.rs [E0308]");
+    assert_eq!(title("mismatched types [E0308]", Some(&place), None), "mismatched types (jar.rs) [E0308]");
     assert_eq!(title("`lid` is never used", Some(&place), None), "`lid` is never used");
     assert_eq!(title("Read timed out", None, Some("dl.larkspur.io")), "Read timed out (dl.larkspur.io)");
 }
