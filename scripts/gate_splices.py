@@ -52,7 +52,7 @@ def gates(splice: ModuleType, flake: Lines, green: Lines, heads: list[Lines]) ->
         runs.append(run)
         pulls.append({"number": number, "head_ref": branch, "head_sha": sha, "files": ["NOTICE"]})
     with stage.server(*runs, pulls=pulls, contents=CONFIG) as github, tempfile.TemporaryDirectory() as home:
-        return [opens(stage, github.url, pull["number"], home) for pull in pulls]
+        return [opens(stage, github.url, run["id"], home) for run in runs[2:]]
 
 
 def has_only_tests(report: dict[str, Any]) -> bool:

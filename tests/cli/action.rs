@@ -335,6 +335,19 @@ fn the_gate_ends_its_step_as_it_decides_and_sets_the_outputs() {
 }
 
 #[test]
+fn the_bot_searches_as_far_as_the_gate_did_for_what_that_let_through() {
+    use crate::gate::{RUN, failing, flaky, passing, with_jobs};
+    let mut scenario = with_jobs([flaky()]);
+    scenario.runs[2].attempts[0][0] = Job::passed("gate");
+    let other = || failing(&["FAILED tests/test_db.py::test_lock - assert 1 == 2"]);
+    scenario.runs.extend((3..7).map(|id| Run::new(id, [other()]).rerun([passing()])));
+    let server = scenario.start();
+    Runner::installed(&server).run_ended(RUN, &[("INPUT_RETRY", "false")]).assert(0, "retry");
+    let body = server.with(|scenario| scenario.comments[0].body.clone());
+    assert!(body.contains("**1 let through by the gate**"), "{body}");
+}
+
+#[test]
 fn track_opens_and_closes_issues_and_counts_them_in_its_outputs() {
     let server = Scenario::of([1, 2].map(|id| Run::new(id, [Job::broken("test")]))).start();
     let runner = Runner::installed(&server);

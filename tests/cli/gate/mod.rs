@@ -26,7 +26,7 @@ fn report_of(failures: &[&str]) -> String {
     format!("============ short test summary info ============\n{lines}\n{tally}")
 }
 
-fn failing(failures: &[&str]) -> Job {
+pub fn failing(failures: &[&str]) -> Job {
     Job::failed("test", &report_of(failures))
 }
 
@@ -34,7 +34,7 @@ pub fn flaky() -> Job {
     failing(&[FLAKY])
 }
 
-fn passing() -> Job {
+pub fn passing() -> Job {
     replacing(Job::passed("test"), "All is well.", ALL_PASSED)
 }
 
