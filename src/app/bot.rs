@@ -112,7 +112,9 @@ impl Bot<'_> {
     fn triage_and_retry(&mut self, found: &mut Found) -> Option<u32> {
         let (runs, report) = triage_run(found).map_err(|error| (self.tell)(Step::Failed(error))).ok()?;
         (self.tell)(Step::Triaged(report.clone()));
-        if !self.request.retry || report.verdict == Verdict::Pass {
+        // A re-run would take back the required check of a pull request that can merge.
+        let can_merge = found.runs[0].event.is_of_pull_request() && found.session.is_let_through(runs.first()?);
+        if !self.request.retry || report.verdict == Verdict::Pass || can_merge {
             return None;
         }
         let (plan, acted) = retry::triaged(&found.session, runs.first()?, &report);

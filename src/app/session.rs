@@ -67,13 +67,17 @@ impl<'a> Session<'a> {
             let info = run.info.as_ref().filter(|_| run.jobs.iter().any(|job| job.conclusion.is_red()))?;
             let is_new = ration.searched.insert((info.id, info.attempt));
             // The comment must find the proof that the gate found.
-            let is_let_through = past_decision(run.jobs.iter(), &self.context.config.gate) == Some(GateDecision::Pass);
-            let first = if is_let_through { gate::REQUESTS } else { RATION_PER_RUN };
-            is_new.then_some(first + further * RATION_PER_FURTHER_FAILURE)
+            let first = if self.is_let_through(run) { Some(gate::REQUESTS) } else { is_new.then_some(RATION_PER_RUN) };
+            Some(first? + further * RATION_PER_FURTHER_FAILURE)
         };
         // With none at all, history would not even ask what is remembered.
         let requests = runs.iter().filter_map(share).sum::<usize>().max(1);
         ration.requests = requests;
+    }
+
+    /// Whether its merge gate passed although a job is red.
+    pub fn is_let_through(&self, run: &JudgedRun) -> bool {
+        past_decision(run.jobs.iter(), &self.context.config.gate) == Some(GateDecision::Pass)
     }
 
     pub fn has_history(&self) -> bool {

@@ -335,14 +335,15 @@ fn the_gate_ends_its_step_as_it_decides_and_sets_the_outputs() {
 }
 
 #[test]
-fn the_bot_searches_as_far_as_the_gate_did_for_what_that_let_through() {
+fn the_bot_finds_the_proof_of_what_the_gate_let_through_and_does_not_re_run_it() {
     use crate::gate::{RUN, failing, flaky, passing, with_jobs};
     let mut scenario = with_jobs([flaky()]);
     scenario.runs[2].attempts[0][0] = Job::passed("gate");
     let other = || failing(&["FAILED tests/test_db.py::test_lock - assert 1 == 2"]);
     scenario.runs.extend((3..7).map(|id| Run::new(id, [other()]).rerun([passing()])));
     let server = scenario.start();
-    Runner::installed(&server).run_ended(RUN, &[("INPUT_RETRY", "false")]).assert(0, "retry");
+    Runner::installed(&server).run_ended(RUN, &[]).assert(0, "retry");
+    assert!(server.requests("/rerun").is_empty());
     let body = server.with(|scenario| scenario.comments[0].body.clone());
     assert!(body.contains("**1 let through by the gate**"), "{body}");
 }
