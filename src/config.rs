@@ -21,7 +21,7 @@ pub use gate::Gate;
 pub use release::{Purpose, Waiver};
 
 use crate::decode;
-use crate::patterns::{Catalogue, ExitCode, LayoutSpec, PathRule, Phrase, Prefix, Spec};
+use crate::patterns::{Catalogue, ExitCode, LayoutSpec, PathRule, Phrase, Prefix, Spec, VersionRule};
 
 pub const PATH_IN_CHECKOUT: &str = ".github/ci-triage.toml";
 const MAX_BYTES: usize = 1 << 20;
@@ -36,6 +36,7 @@ pub struct Config {
     pub layout: Vec<Spanned<LayoutSpec>>,
     pub prefix: Vec<Spanned<Prefix>>,
     pub path: Vec<Spanned<PathRule>>,
+    pub version: Vec<Spanned<VersionRule>>,
     pub phrase: Vec<Phrase>,
     pub exit_code: Vec<ExitCode>,
     /// Ids of built-in patterns to switch off.
@@ -106,6 +107,7 @@ impl Config {
         self.add_each(&self.layout, |layout| catalogue.add_layout(layout))?;
         self.add_each(&self.prefix, |prefix| catalogue.add_prefix(prefix))?;
         self.add_each(&self.path, |rule| catalogue.add_path(rule))?;
+        self.add_each(&self.version, |rule| catalogue.add_version(rule))?;
         self.phrase.iter().for_each(|phrase| catalogue.add_phrase(phrase.clone()));
         self.exit_code.iter().for_each(|code| catalogue.add_exit_code(code.clone()));
         Ok(catalogue)

@@ -4,6 +4,7 @@
 
 mod annotations;
 mod app;
+mod changes;
 mod cli;
 mod clock;
 mod cluster;

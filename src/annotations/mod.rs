@@ -121,7 +121,7 @@ pub fn new_in_changed_files(groups: &[AnnotationGroup]) -> Vec<NewWarning> {
     let places = warnings.flat_map(|group| &group.places).filter(|place| match place.origin {
         Origin::New => place.changed,
         Origin::Unknown => place.on_added_line,
-        Origin::Base | Origin::Flaky => false,
+        Origin::Base | Origin::Flaky | Origin::Drift => false,
     });
     let mut new: Vec<_> =
         places.map(|place| NewWarning { location: place.location.clone(), message: place.message.clone() }).collect();

@@ -41,6 +41,7 @@ pub fn analyze(request: &Request, context: &Context) -> anyhow::Result<Analysis>
     gathered.runs.iter_mut().filter(|_| !baseline.is_empty()).for_each(|run| run.compare(&baseline, catalogue));
     let (runs, sources) = (&gathered.runs, gathered.sources());
     let mut found = Triage::of(runs, catalogue, Waivers::default());
+    found.compare_with(&baseline);
     sources.iter().for_each(|(session, fetched)| triage::trace(session, &mut found, fetched, &baseline));
     found.account(|excused| Some(excuses::comparison(None, excused, &baseline)));
     let annotations = super::annotations::extras::for_analysis(&mut found.problems, runs, &sources, context)?;
@@ -56,7 +57,7 @@ fn gather_asked<'a>(request: &Request, context: &'a Context) -> anyhow::Result<G
     match (&request.inputs[..], request.watch) {
         ([], false) => Gathered::of(remote::find_in(&request.scope, context)?),
         ([], true) => Gathered::of(watch::watch(&request.scope, context)?),
-        (inputs, false) => gather(inputs, context),
+        (inputs, false) => gather(inputs, request.baseline.is_some(), context),
         ([input], true) => {
             let name = remote_name(input)
                 .context("--watch follows runs on GitHub, so it takes a URL or a run id, not a file")?;

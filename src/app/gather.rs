@@ -23,7 +23,7 @@ pub struct Gathered<'a> {
 }
 
 /// Reads every input; with none, the checkout's commit. A bad input never loses the others.
-pub fn gather<'a>(inputs: &[PathBuf], context: &'a Context) -> anyhow::Result<Gathered<'a>> {
+pub fn gather<'a>(inputs: &[PathBuf], has_baseline: bool, context: &'a Context) -> anyhow::Result<Gathered<'a>> {
     let mut all = Gathered::default();
     let judged = |run| JudgedRun::of(run, &context.catalogue);
     if inputs.is_empty() {
@@ -32,9 +32,8 @@ pub fn gather<'a>(inputs: &[PathBuf], context: &'a Context) -> anyhow::Result<Ga
     for path in inputs {
         let read = match remote_name(path) {
             Some(name) => remote::find(Some(name), context).and_then(|found| all.fetch(found)),
-            None => {
-                input::read(path, context.catalogue.sieve()).map(|more| all.runs.extend(more.into_iter().map(judged)))
-            }
+            None => input::read(path, context.catalogue.sieve_for(has_baseline))
+                .map(|more| all.runs.extend(more.into_iter().map(judged))),
         };
         if let Err(error) = read {
             let gap = Gap::new(path.display(), format!("{error:#}"));

@@ -18,7 +18,7 @@ use crate::model::GateDecision;
 /// How much of the hour's quota history leaves for other workflows' logs, and for the comment.
 const KEPT_FROM_HISTORY: usize = 30;
 /// The bot's requests for the history of one run: enough for its base and for one earlier re-run.
-const RATION_PER_RUN: usize = 10;
+const RATION_PER_RUN: usize = 15;
 const RATION_PER_FURTHER_FAILURE: usize = 3;
 
 pub struct Session<'a> {

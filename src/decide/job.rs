@@ -58,6 +58,8 @@ pub fn excuse(job: &JobProblems, problems: &[Problem], waivers: &Waivers) -> Opt
             _ if waivers.covers(finding) => Some(Excuse::Waived),
             Origin::Base | Origin::Flaky if finding.is_transient() || has_recovered_in_job => Some(Excuse::Transient),
             Origin::Base | Origin::Flaky => Some(Excuse::Precedent),
+            // Its proof is a job that passed.
+            Origin::Drift => Some(Excuse::Transient),
             _ => (ruling.action == Action::Retry).then_some(Excuse::Transient),
         }
     };

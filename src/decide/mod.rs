@@ -92,7 +92,12 @@ fn urgency(cluster: &Cluster, lead: &Problem) -> impl Ord + use<> {
     // The faults of a workflow file are fixed from the top down.
     let size = if cluster.is_workflow_fault() { usize::MAX } else { cluster.jobs.len() };
     (
-        (cluster.action(), cluster.origin() == Origin::Base, basis.is_knock_on(), basis != Basis::Cause),
+        (
+            cluster.action(),
+            matches!(cluster.origin(), Origin::Base | Origin::Drift),
+            basis.is_knock_on(),
+            basis != Basis::Cause,
+        ),
         (Reverse(size), Reverse(Some(lead.ruling.confidence).filter(|_| !cluster.is_workflow_fault()))),
         (first.job.clone(), first.line),
         cluster.fingerprint.clone(),

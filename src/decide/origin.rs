@@ -4,7 +4,8 @@ use jiff::Timestamp;
 
 use crate::model::{Grounds, Involvement, Likeness, OnBase, Origin, Prior, Problem, Run};
 
-/// The first of these that holds settles it: a proven flake, the base, a test that fails now and then, an outage.
+/// The first of these that holds settles it: a proven flake, the base, a test that fails now and then, an outage,
+/// a version that moved.
 pub fn settle(problem: &Problem, prior: &Prior) -> (Origin, Grounds) {
     let on_base = on_base(problem, prior);
     let is_involved = prior.is_proposed && problem.involvement != Involvement::None && !problem.lead().is_transient();
@@ -17,8 +18,26 @@ pub fn settle(problem: &Problem, prior: &Prior) -> (Origin, Grounds) {
         () if prior.intermittence.is_some() && !is_involved => (Origin::Flaky, Grounds::Intermittence),
         // That the base passed before the outage does not make the fault this change's.
         () if !prior.outage.is_empty() => (Origin::Unknown, Grounds::Outage),
+        () if on_base == Origin::New && has_drifted(problem, prior) => (Origin::Drift, Grounds::Drift),
         () => (on_base, Grounds::Base),
     }
+}
+
+/// Where no other run was looked at, only a green log of the same commit can show anything.
+pub fn settle_alone(problem: &Problem) -> (Origin, Grounds) {
+    match problem.beside_baseline.as_deref().is_some_and(|changes| changes.clears_commit) {
+        true => (Origin::Drift, Grounds::Drift),
+        false => (Origin::Unknown, Grounds::Base),
+    }
+}
+
+/// A failure that the base has in another form, or that follows one machine, is not explained by the version alone.
+fn has_drifted(problem: &Problem, prior: &Prior) -> bool {
+    let is_absent =
+        matches!(prior.base, OnBase::Compared(.., Likeness::Passed | Likeness::OtherCause | Likeness::Hidden));
+    let is_involved = prior.is_proposed && problem.involvement != Involvement::None;
+    let is_cleared = prior.changes.as_deref().is_some_and(|it| it.clears_commit);
+    is_absent && is_cleared && !is_involved && prior.machine.is_none()
 }
 
 pub fn origin(problem: &Problem, prior: &Prior) -> Origin {
@@ -41,7 +60,8 @@ pub fn sort_priors(problem: &mut Problem) {
     let mut priors = std::mem::take(&mut problem.priors);
     priors.sort_by_cached_key(|prior| {
         let (origin, grounds) = settle(problem, prior);
-        let strength = [Origin::New, Origin::Unknown, Origin::Base].iter().take_while(|&&it| it != origin).count();
+        let strength =
+            [Origin::New, Origin::Unknown, Origin::Drift, Origin::Base].iter().take_while(|&&it| it != origin).count();
         let age = prior.start.as_ref().map_or(Timestamp::MAX, |start| start.first_red.created_at);
         (strength, grounds == Grounds::Reruns, age)
     });

@@ -30,6 +30,11 @@ struct Facts<'a> {
     /// Unrelated runs had the same network fault within the hour.
     is_outage: bool,
     has_stood_for_days: bool,
+    is_fixed_on_base: bool,
+    /// It follows one self-hosted machine, whose peers pass.
+    follows_machine: bool,
+    /// It is put down to a version that moved, and the earlier one can be asked for.
+    can_be_pinned: bool,
     /// The job was cancelled after one of its steps had failed, and there is no log to say why.
     hides_failed_step: bool,
     /// The job was cancelled, but not at about the time that another failed.
@@ -246,6 +251,24 @@ const RULES: &[Rule] = &[
     ),
     rule(|it| it.finding.is_transient(), Action::Retry, "its pattern says so", ""),
     rule(|it| it.finding.nature == Nature::Harmless, Action::Ignore, "its pattern says so", ""),
+    rule(
+        |it| it.is_fixed_on_base,
+        Action::Fix,
+        "the base branch had it, and has been fixed since",
+        "Update this branch from its base. A re-run would build the same old merge.",
+    ),
+    rule(
+        |it| it.follows_machine && it.origin != Origin::Base,
+        Action::Investigate,
+        "it follows one machine, and others pass the same job",
+        "Check that machine, or take it out of service and run the job again.",
+    ),
+    rule(
+        |it| it.origin == Origin::Drift && it.can_be_pinned && it.finding.nature == Nature::Lasting,
+        Action::Fix,
+        "a version moved, and a retry does not move it back",
+        "Pin the earlier version, or adapt the project to the new one. A retry would get the new one again.",
+    ),
     rule(|it| it.finding.nature == Nature::Lasting, Action::Fix, "a retry does not clear a fault of its kind", ""),
     rule(
         |it| it.finding.nature == Nature::Open,
@@ -262,7 +285,7 @@ pub fn rule_on(problems: &mut [Problem], runs: &[JudgedRun]) {
     for problem in problems.iter_mut() {
         origin::sort_priors(problem);
         let settled = problem.prior().map(|prior| origin::settle(problem, prior));
-        (problem.ruling.origin, problem.ruling.grounds) = settled.unwrap_or((Origin::Unknown, Grounds::Base));
+        (problem.ruling.origin, problem.ruling.grounds) = settled.unwrap_or_else(|| origin::settle_alone(problem));
     }
     let pages: HashSet<&str> =
         runs.iter().filter(|run| run.is_page).flat_map(|run| &run.jobs).filter_map(|job| job.file.as_deref()).collect();
@@ -293,6 +316,9 @@ pub fn rule_on(problems: &mut [Problem], runs: &[JudgedRun]) {
                 is_untried_flake: is_flaky && grounds != Grounds::Reruns,
                 is_outage: problem.prior().is_some_and(|prior| !prior.outage.is_empty()),
                 has_stood_for_days: !is_flaky && priors.iter().any(|prior| prior.days_standing.is_some()),
+                is_fixed_on_base: problem.fixed_on_base().is_some(),
+                follows_machine: problem.machine().is_some(),
+                can_be_pinned: problem.changes().and_then(Changes::suspect).is_some_and(|it| it.pin.is_some()),
                 hides_failed_step: cancellations.hides_failed_step(finding),
                 was_cancelled_apart: cancellations.is_apart_from_failures(finding),
                 run_has_more_than_gates: more_than_gates.contains(run),
@@ -324,7 +350,7 @@ fn ruling(facts: &Facts, problem: &Problem) -> Ruling {
     let next_step = if advice.is_empty() { finding.advice.clone() } else { advice.to_owned() };
     Ruling {
         action,
-        standing: standing(facts, action, problem.changed.is_some()),
+        standing: standing(facts, action, problem),
         confidence: if is_inferred && !is_stated_outage {
             finding.confidence.min(Confidence::Medium)
         } else {
@@ -337,15 +363,19 @@ fn ruling(facts: &Facts, problem: &Problem) -> Ruling {
 }
 
 /// Only another run can show that a problem is not the author's, and only if its cause was named and its job read whole.
-fn standing(facts: &Facts, action: Action, is_in_changed_file: bool) -> Standing {
+fn standing(facts: &Facts, action: Action, problem: &Problem) -> Standing {
+    // A suspect leaves it open whose the problem is, unless the change may be what moved it.
+    let has_outside_suspect = problem.changes().is_some_and(|it| it.clue.is_some() && it.edit != Edit::Versions);
+    let is_yours = facts.origin == Origin::New && !has_outside_suspect || problem.changed.is_some();
     let is_proven = facts.finding.basis == Basis::Cause && facts.is(Completeness::Whole);
     match (action, facts.origin) {
         (Action::Ignore, _) => Standing::KnockOn,
         (_, Origin::Base) if is_proven => Standing::Base,
+        (_, Origin::Drift) if is_proven => Standing::Drift,
         (Action::Retry, Origin::Flaky) if is_proven => Standing::Flaky,
         (Action::Retry, _) => Standing::Retry,
         (Action::Investigate, _) => Standing::Investigate,
-        (Action::Fix, origin) if origin == Origin::New || is_in_changed_file => Standing::Yours,
+        (Action::Fix, _) if is_yours => Standing::Yours,
         (Action::Fix, _) => Standing::Fix,
     }
 }

@@ -8,10 +8,12 @@ use futures_util::stream::{self, StreamExt};
 use serde::Deserialize;
 
 use super::{Error, Fetcher, GitHub, Result, Route, wire};
-use crate::model::{Commit, Comparison, Conclusion, Gap, Job, ListedJob, RunInfo};
+use crate::model::{ChangedFile, Commit, Comparison, Conclusion, Gap, Job, ListedJob, RunInfo};
 
 const LISTS_AT_ONCE: usize = 8;
-const COMMITS_ASKED: usize = 10;
+const COMMITS_ASKED: usize = 100;
+/// GitHub lists no more of a comparison's files than this.
+const MOST_FILES: usize = 300;
 
 #[derive(Deserialize)]
 struct WireComparison {
@@ -20,6 +22,7 @@ struct WireComparison {
     total_commits: u64,
     #[serde(default)]
     commits: Vec<WireCommit>,
+    files: Option<Vec<ChangedFile>>,
 }
 
 #[derive(Deserialize)]
@@ -70,12 +73,19 @@ impl GitHub {
 
     pub fn compare(&self, repo: &str, base: &str, head: &str) -> Result<Comparison> {
         let route = Route::repo(repo, format!("compare/{base}...{head}")).query("per_page", COMMITS_ASKED);
-        let WireComparison { merge_base_commit, total_commits, commits } = self.get(&route)?;
+        let WireComparison { merge_base_commit, total_commits, commits, files } = self.get(&route)?;
         Ok(Comparison {
             merge_base: merge_base_commit.map(|commit| commit.sha).unwrap_or_default(),
             total_commits: total_commits.max(commits.len() as u64),
             commits: commits.into_iter().take(COMMITS_ASKED).map(Commit::from).collect(),
+            files: files.filter(|files| files.len() < MOST_FILES).map(Into::into),
         })
+    }
+
+    /// The latest commits up to `head` that changed a file.
+    pub fn commits_changing(&self, repo: &str, head: &str, path: &str) -> Result<Vec<Commit>> {
+        let route = Route::repo(repo, "commits").query("sha", head).query("path", path);
+        Ok(self.get::<Vec<WireCommit>>(&route)?.into_iter().map(Commit::from).collect())
     }
 
     /// One result a run, in order.

@@ -88,6 +88,9 @@ pub struct JobPage {
     pub jobs: Vec<Job>,
 }
 
+/// The group of GitHub's own runners, whose names say nothing of the machine.
+const HOSTED: &str = "GitHub Actions";
+
 #[derive(Deserialize)]
 pub struct Job {
     pub id: u64,
@@ -99,6 +102,7 @@ pub struct Job {
     steps: Option<Vec<Step>>,
     labels: Option<Vec<Masked>>,
     runner_name: Option<String>,
+    runner_group_name: Option<String>,
     html_url: Option<String>,
     started_at: Option<String>,
     completed_at: Option<String>,
@@ -127,6 +131,9 @@ impl Job {
             is_waiting: self.status.as_deref() == Some(WAITING),
             conclusion: conclusion(self.status, ended),
             steps: self.steps.into_iter().flatten().map(Step::into_result).collect(),
+            machine: self.runner_name.clone().map(Masked::from).filter(|name| {
+                !(name.is_empty() || name.starts_with(HOSTED) || self.runner_group_name.as_deref() == Some(HOSTED))
+            }),
             labels: self.labels.unwrap_or_default(),
             runner: self.runner_name,
             url: self.html_url.or_else(|| Some(format!("{}/job/{}", run.url.as_ref()?, self.id))),

@@ -15,7 +15,7 @@ use crate::patterns::Catalogue;
 pub struct Archive<'a> {
     pub(super) store: &'a Store,
     pub(super) source: &'a dyn Source,
-    catalogue: &'a Catalogue,
+    pub(super) catalogue: &'a Catalogue,
     revision: String,
     /// Nothing that ended after it is known.
     moment: Option<Moment>,

@@ -11,7 +11,7 @@ impl Archive<'_> {
 
     /// The log of the last job of this name that was red in a run.
     pub fn red_log(&self, run: &RunInfo, name: &str) -> Option<Evidence> {
-        self.last_log(run, |job| job.name == name && job.conclusion.is_red())
+        self.last_job(run, |job| job.name == name && job.conclusion.is_red())?.evidence
     }
 
     /// The same, if it costs no request.
@@ -23,11 +23,26 @@ impl Archive<'_> {
     }
 
     pub fn green_log(&self, run: &RunInfo, name: &str) -> Option<Evidence> {
-        self.last_log(run, |job| job.name == name && job.conclusion == Conclusion::Success)
+        self.last_job(run, |job| job.name == name && job.conclusion == Conclusion::Success)?.evidence
     }
 
-    fn last_log(&self, run: &RunInfo, is_wanted: impl Fn(&Job) -> bool) -> Option<Evidence> {
+    /// The job that passed, read again if older rules read it, since those may have missed its versions.
+    pub(super) fn fresh_green_job(&self, run: &RunInfo, name: &str) -> Option<Job> {
         let attempts = self.jobs(run)?;
-        self.job_in_full(run, attempts.executed().map(|listed| &listed.job).rfind(|job| is_wanted(job))?)?.evidence
+        let mut jobs = attempts.executed().map(|listed| &listed.job);
+        let mut read = None;
+        let passed = jobs.rfind(|job| job.name == name && job.conclusion == Conclusion::Success)?;
+        let stored = self.store.recall_job(run, passed);
+        let is_fresh =
+            |job: &Job| job.evidence.as_ref().is_none_or(|it| it.revision == self.catalogue.sieve().revision());
+        if !stored.as_ref().is_some_and(is_fresh) {
+            self.source.logs(&[(run, passed)], &mut |_, job| read = Some(job));
+        }
+        read.filter(|job| job.evidence.is_some()).or(stored)
+    }
+
+    fn last_job(&self, run: &RunInfo, is_wanted: impl Fn(&Job) -> bool) -> Option<Job> {
+        let attempts = self.jobs(run)?;
+        self.job_in_full(run, attempts.executed().map(|listed| &listed.job).rfind(|job| is_wanted(job))?)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::Archive;
+use crate::changes;
 use crate::model::{Conclusion, Event, Job, RunInfo};
 
 /// A failure of a job that was then run again.
@@ -15,6 +16,8 @@ pub struct Rerun<'a> {
     pub passed_next: bool,
     /// The first time after it that the job passed.
     pub pass: Option<Job>,
+    /// The run of that pass.
+    passed_in: Option<&'a RunInfo>,
 }
 
 /// Groups runs by what they tested, in the order given, and keeps the groups in which a failure may have run again.
@@ -65,13 +68,26 @@ fn of_one_job<'a>(mut times: Vec<(&'a RunInfo, u32, &Job)>) -> Vec<Rerun<'a>> {
     times.dedup_by_key(|&mut (run, attempt, _)| (run.id, attempt));
     times.sort_by_key(|&(_, _, job)| job.started_at);
     let rerun = |(index, &(run, attempt, job)): (usize, &(&'a RunInfo, u32, &Job))| {
-        let later =
-            || times[index + 1..].iter().map(|&(_, _, later)| later).filter(|later| !has_skipped_failure(later, job));
-        let passed_next = !later().next()?.conclusion.is_failure();
-        let pass = || later().find(|job| !job.conclusion.is_failure()).cloned();
-        job.conclusion.is_failure().then(|| Rerun { run, attempt, job: job.clone(), passed_next, pass: pass() })
+        let later = || times[index + 1..].iter().filter(|(_, _, later)| !has_skipped_failure(later, job));
+        let passed_next = !later().next()?.2.conclusion.is_failure();
+        job.conclusion.is_failure().then(|| {
+            let (passed_in, pass) =
+                later().find(|it| !it.2.conclusion.is_failure()).map(|it| (it.0, it.2.clone())).unzip();
+            Rerun { run, attempt, job: job.clone(), passed_next, pass, passed_in }
+        })
     };
     times.iter().enumerate().filter_map(rerun).collect()
+}
+
+/// Whether the job passed on another image or with other versions than it had failed with. `None` if a log is not at hand.
+pub fn has_moved(archive: &Archive, rerun: &Rerun, may_ask: bool) -> Option<bool> {
+    let (run, pass) = rerun.passed_in.zip(rerun.pass.as_ref())?;
+    let failed = archive.store.recall_job(rerun.run, &rerun.job)?.evidence?;
+    if failed.environment.is_empty() && failed.versions.is_empty() {
+        return Some(false);
+    }
+    let passed = if may_ask { archive.job_in_full(run, pass) } else { archive.store.recall_job(run, pass) };
+    Some(changes::differ(&failed, &passed?.evidence?, archive.catalogue, &run.repo))
 }
 
 /// Whether `later` left out a step that had failed, as after a cache hit. Its pass then proves nothing.

@@ -35,6 +35,7 @@ pub fn of<'a>(archive: &Archive, runs: &[&'a RunInfo]) -> Vec<Sighting<'a>> {
     let with_failures = sync::with_failures(runs).into_iter().map(|run| run.id);
     let wanted: HashSet<u64> = with_failures.chain(passes_read.iter().map(|&(run, _)| run)).collect();
     let reruns = reruns::candidates(runs.iter().copied()).into_iter().flat_map(|group| reruns::among(archive, &group));
+    let reruns = reruns.filter(|rerun| reruns::has_moved(archive, rerun, false) != Some(true));
     let mut later_passes: HashMap<_, _> = reruns.filter_map(|rerun| Some((rerun.job.id, rerun.pass?))).collect();
 
     let mut sightings = Vec::new();

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use jiff::Timestamp;
 
-use crate::model::{Comparison, Job, ListedJob, RunInfo};
+use crate::model::{ChangedFile, Commit, Comparison, Job, ListedJob, RunInfo};
 
 pub trait Source {
     /// Lists runs from the newest back, until there are `enough`.
@@ -17,6 +17,11 @@ pub trait Source {
     /// The branch that a run's pull request is to be merged into. `Some(None)` if it has no pull request.
     fn base_branch(&self, run: &RunInfo) -> Option<Option<String>>;
     fn compare(&self, repo: &str, base: &str, head: &str) -> Option<Rc<Comparison>>;
+    /// All the files that a run's pull request changes.
+    fn pull_files(&self, run: &RunInfo) -> Option<Rc<[ChangedFile]>>;
+    /// The latest commits up to `head` that changed a file.
+    fn commits_changing(&self, repo: &str, head: &str, path: &str) -> Option<Rc<[Commit]>>;
+    fn file(&self, repo: &str, commit: &str, path: &str) -> Option<Rc<str>>;
     /// Whether something was withheld because the budget is spent.
     fn ran_short(&self) -> bool;
 }

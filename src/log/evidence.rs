@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Progress;
-use crate::model::{Masked, TestReport};
+use crate::model::{Masked, TestReport, Version};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +17,12 @@ pub struct Evidence {
     /// What the job took from outside the repository: `runner image`, and each `action@ref` or
     /// `workflow@ref` with the commit that it resolved to.
     pub environment: BTreeMap<String, String>,
+    /// The versions that its output states, the latest last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub versions: Vec<Version>,
+    /// The commit that it checked out and, if that is a pull request's merge, the base's commit in it.
+    pub commit: Option<String>,
+    pub merged_into: Option<String>,
     pub dialect: Dialect,
     /// It opens as a job's log does, so it is no excerpt.
     pub has_start: bool,

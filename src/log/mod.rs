@@ -20,6 +20,7 @@ mod steps;
 mod structure;
 mod tail;
 mod transcript;
+mod versions;
 
 pub use clean::visible_text;
 pub use evidence::{Block, Dialect, Evidence, Line, LoggedAnnotation, Mark, Step, StepKind, Unkept, shape_of};

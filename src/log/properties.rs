@@ -15,7 +15,7 @@ const PIECES: [&str; 26] = [
 ];
 
 fn sieve() -> Sieve {
-    Sieve::new([("error", Interest::High)], Default::default(), String::new())
+    Sieve::new([("error", Interest::High)], Default::default(), Default::default(), String::new())
 }
 
 fn scan(chunks: &[&[u8]]) -> Evidence {

@@ -24,10 +24,18 @@ pub fn mask_annotations(annotations: &mut [Annotation], known: &mut Known) {
 }
 
 fn of_evidence(evidence: &mut Evidence) -> Vec<Passage<'_>> {
-    let Evidence { steps, annotations, environment, report, .. } = evidence;
+    let Evidence { steps, annotations, environment, versions, report, .. } = evidence;
     let single = annotations.iter_mut().map(|annotation| &mut annotation.message).chain(environment.values_mut());
     let cases = report.iter_mut().flat_map(|report| &mut report.cases).flat_map(of_case);
-    steps.iter_mut().flat_map(of_step).chain(cases).chain(single.map(|text| vec![text])).collect()
+    let versions =
+        versions.iter_mut().flat_map(|it| [&mut it.name, &mut it.version].into_iter().chain(&mut it.needed_by));
+    steps
+        .iter_mut()
+        .flat_map(of_step)
+        .chain([versions.collect()])
+        .chain(cases)
+        .chain(single.map(|text| vec![text]))
+        .collect()
 }
 
 fn of_step(step: &mut Step) -> Vec<Passage<'_>> {

@@ -1,6 +1,7 @@
 //! Tells, as a log streams by, which lines are worth keeping.
 
 use super::Finder;
+use crate::patterns::VersionRules;
 use crate::patterns::layout::{CueId, Layouts};
 use crate::patterns::progress::Signs;
 use crate::redact::TELLING_WORDS;
@@ -21,6 +22,8 @@ pub(super) enum Word {
     Of(Interest),
     Cue(CueId),
     NamesSecret,
+    /// A cue of this version rule.
+    Version(u16),
 }
 
 pub struct Sieve {
@@ -29,19 +32,26 @@ pub struct Sieve {
     words: Vec<Word>,
     pub(super) layouts: Layouts,
     pub(super) signs: Signs,
+    pub(super) versions: VersionRules,
     revision: String,
 }
 
 impl Sieve {
-    pub fn new<'a>(words: impl IntoIterator<Item = (&'a str, Interest)>, layouts: Layouts, revision: String) -> Self {
+    pub fn new<'a>(
+        words: impl IntoIterator<Item = (&'a str, Interest)>,
+        layouts: Layouts,
+        versions: VersionRules,
+        revision: String,
+    ) -> Self {
         let of_interest = words.into_iter().map(|(text, interest)| (text, Word::Of(interest)));
         let (mut texts, mut words): (Vec<&str>, Vec<Word>) = of_interest.unzip();
         let cues = layouts.words().map(|(text, cue)| (text, Word::Cue(cue)));
+        let cues = cues.chain(versions.cues().map(|(text, rule)| (text, Word::Version(rule))));
         for (text, word) in cues.chain(TELLING_WORDS.map(|text| (text, Word::NamesSecret))) {
             texts.push(text);
             words.push(word);
         }
-        Self { finder: Finder::new(&texts), words, layouts, signs: Signs::default(), revision }
+        Self { finder: Finder::new(&texts), words, layouts, versions, signs: Signs::default(), revision }
     }
 
     pub fn with_signs(self, signs: Signs) -> Self {

@@ -26,6 +26,8 @@ pub struct Batch {
     hits: Vec<(u32, CueId)>,
     /// In the order of their rows.
     cues: Vec<CueId>,
+    version_hits: Vec<(u32, u16)>,
+    version_rules: Vec<u16>,
 }
 
 struct Row {
@@ -35,6 +37,7 @@ struct Row {
     /// Its text starts after that of the row before.
     visible_end: u32,
     cue_count: u16,
+    version_rule_count: u16,
     interest: Interest,
     is_output: bool,
     may_name_secret: bool,
@@ -53,6 +56,7 @@ pub struct Sifted<'a> {
     pub interest: Interest,
     pub may_name_secret: bool,
     pub cues: &'a [CueId],
+    pub version_rules: &'a [u16],
 }
 
 impl Batch {
@@ -75,6 +79,7 @@ impl Batch {
                     written: start as u32..end as u32,
                     visible_end: (used + copied.written) as u32,
                     cue_count: 0,
+                    version_rule_count: 0,
                     interest: Interest::None,
                     is_output,
                     may_name_secret: false,
@@ -91,8 +96,9 @@ impl Batch {
     }
 
     fn search(&mut self, sieve: &Sieve) {
-        let Self { rows, lower_case, hits, cues, .. } = self;
+        let Self { rows, lower_case, hits, cues, version_hits, version_rules, .. } = self;
         hits.clear();
+        version_hits.clear();
         let mut row = 0;
         sieve.each_word(lower_case, |at, word| {
             // Words come in order, but for each of the finder's searches starting anew.
@@ -106,7 +112,10 @@ impl Batch {
                 }
                 Word::NamesSecret => (rows[row].may_name_secret, rows[row].is_routine) = (true, false),
                 Word::Cue(cue) if hits.last() != Some(&(row as u32, cue)) => hits.push((row as u32, cue)),
-                Word::Cue(_) => {}
+                Word::Version(rule) if version_hits.last() != Some(&(row as u32, rule)) => {
+                    version_hits.push((row as u32, rule))
+                }
+                Word::Cue(_) | Word::Version(_) => {}
             }
         });
         hits.retain(|&(row, cue)| sieve.layouts.confirms(cue, &lower_case[span(rows, row as usize)]));
@@ -118,17 +127,34 @@ impl Batch {
         }
         cues.clear();
         cues.extend(hits.iter().map(|&(_, cue)| cue));
+        version_hits.sort_unstable();
+        version_hits.dedup();
+        for &(row, _) in &*version_hits {
+            let row = &mut rows[row as usize];
+            (row.version_rule_count, row.is_routine) = (row.version_rule_count + 1, false);
+        }
+        version_rules.clear();
+        version_rules.extend(version_hits.iter().map(|&(_, rule)| rule));
     }
 
     /// The lines of `source` that are not blank, numbered from `first`.
     pub fn lines<'a>(&'a self, source: &'a [u8], first: u64) -> Lines<'a> {
-        Lines { rows: &self.rows, cues: &self.cues, visible: &self.visible, start: 0, source, first }
+        Lines {
+            rows: &self.rows,
+            cues: &self.cues,
+            version_rules: &self.version_rules,
+            visible: &self.visible,
+            start: 0,
+            source,
+            first,
+        }
     }
 }
 
 pub struct Lines<'a> {
     rows: &'a [Row],
     cues: &'a [CueId],
+    version_rules: &'a [u16],
     visible: &'a [u8],
     /// Where in `visible` the next line starts.
     start: usize,
@@ -164,9 +190,10 @@ impl<'a> Iterator for Lines<'a> {
             self.rows.split_off_first()?;
         let text = &self.visible[replace(&mut self.start, visible_end as usize + 1)..visible_end as usize];
         let cues = self.cues.split_off(..cue_count.into())?;
+        let version_rules = self.version_rules.split_off(..row.version_rule_count.into())?;
         Some((
             self.first + u64::from(index),
-            Sifted { written: self.written(row), is_output, text, interest, may_name_secret, cues },
+            Sifted { written: self.written(row), is_output, text, interest, may_name_secret, cues, version_rules },
         ))
     }
 }

@@ -7,11 +7,12 @@ use super::gitlab;
 use super::keep::Keeper;
 use super::progress;
 use super::secrets::mask_evidence;
-use super::setup::SetUp;
+use super::setup::{self, SetUp};
 use super::sifted::{Lines, Sifted};
 use super::split;
 use super::structure::{self, Echo, Meaning};
 use super::tail::shortened;
+use super::versions::Versions;
 use super::{Dialect, Evidence, Interest, Line, LoggedAnnotation, Mark, Sieve, Step, StepKind, Unkept};
 use crate::patterns::layout::Collector;
 use crate::redact::Known;
@@ -37,6 +38,7 @@ pub struct Steps<'a> {
     keeper: Keeper,
     collector: Collector<'a>,
     set_up: SetUp,
+    versions: Versions<'a>,
     known: Known,
     given_name: Option<String>,
     /// A `Run …` line that the next line will show to be a step's start, or not.
@@ -59,6 +61,7 @@ impl<'a> Steps<'a> {
             keeper: Keeper::default(),
             collector: Collector::new(&sieve.layouts),
             set_up: SetUp::default(),
+            versions: Versions::new(&sieve.versions),
             known: Known::default(),
             given_name: None,
             undecided: None,
@@ -74,7 +77,7 @@ impl<'a> Steps<'a> {
         // Nearly every line of a long log is a step's own output, and is spared the other questions, even its time.
         let (mut is_amid_output, mut latest) = (self.is_amid_output(), None);
         loop {
-            if is_amid_output && self.keeper.is_idle() && self.collector.is_idle() {
+            if is_amid_output && self.keeper.is_idle() && self.collector.is_idle() && self.versions.is_idle() {
                 latest = lines.pass_routine(&mut self.keeper.tail).or(latest);
             }
             let Some((number, line)) = lines.next() else { return self.note_output(latest) };
@@ -86,6 +89,7 @@ impl<'a> Steps<'a> {
                 self.keeper.tail.clock = Clock::of_stamped(line.written);
                 self.keeper.push(number, Mark::Output, line.text, line.interest);
                 self.collector.read(&self.keeper.tail, line.cues);
+                self.versions.read(line.text, line.version_rules);
             } else {
                 self.note_output(latest.take());
                 self.read_any(number, line);
@@ -143,6 +147,7 @@ impl<'a> Steps<'a> {
         }
         self.keep(number, mark, message, line.interest);
         self.collector.read(&self.keeper.tail, line.cues);
+        self.versions.read(message, line.version_rules);
     }
 
     /// `text` is the whole line, which has a marker unless it continues a message.
@@ -269,6 +274,8 @@ impl<'a> Steps<'a> {
         let mut step = take(&mut self.step);
         take(&mut self.keeper).finish(&mut step);
         (step.blocks, step.unkept) = self.collector.finish();
+        self.versions.end_step();
+        setup::read_checkout(&step, &mut self.evidence);
         if step.length > 0 || !step.heading.is_empty() {
             self.evidence.steps.push(step);
             stay_in_bounds(&mut self.evidence.steps);
@@ -278,6 +285,7 @@ impl<'a> Steps<'a> {
     pub fn finish(mut self) -> (Evidence, Known) {
         self.decide(b"", b"");
         self.close_step(true);
+        self.evidence.versions = self.versions.finish();
         self.evidence.stated_to_pass.take_if(|_| self.evidence.dialect != Dialect::Viewer);
         let steps = &mut self.evidence.steps;
         if self.evidence.dialect == Dialect::GitLab {

@@ -105,7 +105,8 @@ pub struct Transcript<'a> {
 impl<'a> Transcript<'a> {
     /// `listed` are the job's steps, where the API or an archive names them.
     pub fn new(listed: &'a [StepResult], sink: &'a mut dyn RowSink) -> Self {
-        static NO_WORDS: LazyLock<Sieve> = LazyLock::new(|| Sieve::new([], Default::default(), String::new()));
+        static NO_WORDS: LazyLock<Sieve> =
+            LazyLock::new(|| Sieve::new([], Default::default(), Default::default(), String::new()));
         Self {
             steps: Steps::new(&NO_WORDS),
             headings: Headings::new(listed),
@@ -136,6 +137,7 @@ impl<'a> Transcript<'a> {
                 interest: Interest::None,
                 may_name_secret: false,
                 cues: &[],
+                version_rules: &[],
             };
             self.steps.read_any(number, sifted);
         }

@@ -1,12 +1,13 @@
 //! What history is given about the past, and what it answers about tests and problems over time.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{Category, FlakeProof, Gap, Job, Masked, RefName, TestState, Trend};
+use super::{Category, ChangedFile, FlakeProof, Gap, Job, Masked, RefName, TestState, Trend};
 
 /// A job in the list of all a run's attempts.
 #[derive(Clone, Debug)]
@@ -19,8 +20,10 @@ pub struct ListedJob {
 pub struct Comparison {
     pub merge_base: String,
     pub total_commits: u64,
-    /// The first few.
+    /// The first hundred.
     pub commits: Vec<Commit>,
+    /// From the merge base to the head; `None` if they are not all listed.
+    pub files: Option<Rc<[ChangedFile]>>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -3,6 +3,7 @@
 mod annotations;
 mod backtest;
 mod briefing;
+mod change;
 mod comment;
 mod digest;
 mod finding;
@@ -25,6 +26,7 @@ mod vocabulary;
 pub use annotations::*;
 pub use backtest::*;
 pub use briefing::*;
+pub use change::*;
 pub use comment::*;
 pub use digest::*;
 pub use finding::*;

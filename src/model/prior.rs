@@ -1,9 +1,11 @@
 //! What other runs show of a problem: facts alone, with no ruling and no wording.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Commit, FlakeProof, Job, RefName, RunInfo};
+use super::{Changes, Commit, FlakeProof, Job, Machine, Masked, RefName, RunInfo};
 
 /// What was found of one problem of one run.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +24,11 @@ pub struct Prior {
     /// For how many days at least a fault that reads as transient has failed run after run.
     pub days_standing: Option<i64>,
     pub start: Option<Start>,
+    /// What differs from the job's last green run.
+    pub changes: Option<Arc<Changes>>,
+    /// The base's first run without it, if the base had it and has been fixed since.
+    pub fixed_on_base: Option<RunInfo>,
+    pub machine: Option<Machine>,
     /// The workflow's last green run before this one.
     pub green_run: Option<RunInfo>,
     /// In a digest, the other branches whose latest run has it.
@@ -104,6 +111,8 @@ pub enum Unlike {
     OwnChange,
     OtherMessage,
     FewerJobs,
+    /// The job passed with other versions than it had failed with.
+    OtherVersions,
 }
 
 /// How often a job that failed for one cause was run again on the same commit, and how often it then passed.
@@ -136,16 +145,16 @@ pub struct Start {
     pub last_green: Option<RunInfo>,
     /// What lies between the last run without it and the first with it.
     pub between: Option<Between>,
-    /// What the job takes from outside the repository that has changed since it passed: the name, before and after.
-    pub moved: Vec<[String; 3]>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Between {
     /// The commit of the last run without the problem.
     pub after: String,
-    /// The first few commits, and how many there are; `None` if GitHub would not say.
+    /// The likeliest few commits, and how many there are; `None` if GitHub would not say.
     pub commits: Option<(Vec<Commit>, u64)>,
+    /// The file by which the first commit leads, if one does.
+    pub telling_file: Option<Masked>,
 }
 
 /// A run that marks a change.

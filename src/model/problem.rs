@@ -1,8 +1,9 @@
 //! One thing that is wrong, however many jobs have it, and the ruling on it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::{Action, Confidence, Finding, Fingerprint, Origin, Prior, RepoPath};
+use super::{Action, Changes, Confidence, Finding, Fingerprint, Machine, Origin, Prior, RepoPath, RunInfo, Start};
 
 #[derive(Clone, Debug, Default)]
 pub struct Problem {
@@ -10,6 +11,8 @@ pub struct Problem {
     pub findings: Vec<Finding>,
     /// What history found, for each run that has it. The first is the one that excuses it least.
     pub priors: Vec<Prior>,
+    /// What differs from the green log that the user gave.
+    pub beside_baseline: Option<Arc<Changes>>,
     /// The pull request's changed file that it points at.
     pub changed: Option<RepoPath>,
     pub involvement: Involvement,
@@ -65,6 +68,7 @@ pub enum Grounds {
     Reruns,
     Intermittence,
     Outage,
+    Drift,
 }
 
 /// What a problem asks of a change's author, most pressing first.
@@ -80,6 +84,8 @@ pub enum Standing {
     Flaky,
     /// The base branch fails in the same way.
     Base,
+    /// Something outside the repository moved.
+    Drift,
     /// Cancelled, or caused by another failure.
     KnockOn,
 }
@@ -123,6 +129,28 @@ impl Problem {
         self.priors.first()
     }
 
+    /// What differs from the last green run of its job. A flake needs no such explanation.
+    pub fn changes(&self) -> Option<&Changes> {
+        let changes = self.beside_baseline.as_deref().or_else(|| self.prior()?.changes.as_deref());
+        changes.filter(|_| self.ruling.origin != Origin::Flaky)
+    }
+
+    /// The self-hosted machine that it follows, which is then its suspect.
+    pub fn machine(&self) -> Option<&Machine> {
+        self.prior()?.machine.as_ref()
+    }
+
+    /// How it began, unless the commits of that time are cleared. Naming them and their authors would accuse them.
+    pub fn suspected_start(&self) -> Option<&Start> {
+        let is_cleared = self.changes().is_some_and(|it| it.clears_commit) || self.machine().is_some();
+        self.prior()?.start.as_ref().filter(|_| !is_cleared)
+    }
+
+    /// The base's run in which it is gone, if it came from the base.
+    pub fn fixed_on_base(&self) -> Option<&RunInfo> {
+        self.prior()?.fixed_on_base.as_ref().filter(|_| self.ruling.origin == Origin::Base)
+    }
+
     /// Equal for problems that the same jobs have.
     pub fn job_indices(&self) -> BTreeSet<usize> {
         self.findings.iter().map(|finding| finding.failure.job_index).collect()
@@ -130,7 +158,7 @@ impl Problem {
 
     /// Whether another run shows that the change under test did not bring it.
     pub fn is_inherited(&self) -> bool {
-        matches!(self.ruling.origin, Origin::Base | Origin::Flaky)
+        matches!(self.ruling.origin, Origin::Base | Origin::Flaky | Origin::Drift)
     }
 
     /// Lower for what to do first: the author's own problems, then the base's, then what a retry clears.

@@ -200,6 +200,8 @@ pub struct Job {
     pub annotations: Vec<Annotation>,
     /// What its `runs-on` asked for.
     pub labels: Vec<Masked>,
+    /// The runner's name, unless it is one of GitHub's own.
+    pub machine: Option<Masked>,
     /// What was kept of the log; `None` when there is no log.
     pub evidence: Option<Evidence>,
     /// It had a log, but GitHub did not give it: it was refused, lost on the way, or has expired.

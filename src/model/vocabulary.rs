@@ -95,7 +95,22 @@ words! {
         New = "new",
         Base = "base",
         Flaky = "flaky",
+        /// Something outside the repository moved, and the commit is not to blame.
+        Drift = "drift",
         Unknown = "unknown",
+    }
+}
+
+words! {
+    /// What sort of thing a job takes from outside the repository.
+    #[derive(Default)]
+    ChangeKind {
+        #[default]
+        Package = "package",
+        Toolchain = "toolchain",
+        Image = "image",
+        Action = "action",
+        Runner = "runner",
     }
 }
 

@@ -1,13 +1,14 @@
-//! The parts of the catalogue that are not patterns: layouts, prefixes, paths, phrases, exit codes, tallies and progress.
+//! The parts of the catalogue that are not patterns, such as layouts, prefixes, paths, tallies and versions.
 
 use serde::Deserialize;
 
 use super::layout::Layout;
 use super::progress::{Pulse, Runner, TimeLimit};
 use super::tallies::Tally;
-use super::{Catalogue, ExitCode, Fault, LayoutSpec, PathRule, Paths, Phrase, Phrases, Prefix, Prefixes};
+use super::{Catalogue, ExitCode, Fault, LayoutSpec, PathRule, Paths, Phrase, Phrases, Prefix, Prefixes, VersionRule};
 
 const MAX_OWN_LAYOUTS: usize = 200;
+const MAX_VERSION_RULES: usize = 300;
 const MAX_ENTRIES: usize = 50;
 
 #[derive(Deserialize)]
@@ -20,6 +21,7 @@ pub(super) struct Context {
     pub progress: Vec<Runner>,
     pub pulse: Vec<Pulse>,
     pub time_limit: Vec<TimeLimit>,
+    pub version: Vec<VersionRule>,
 }
 
 impl Context {
@@ -72,6 +74,24 @@ impl Catalogue {
         self.exit_codes.insert(0, exit_code);
     }
 
+    /// Adds a version rule of the user's, in place of any with its id. It is tried before the built-in ones.
+    pub fn add_version(&mut self, rule: VersionRule) -> Result<(), String> {
+        rule.check()?;
+        if self.versions.len() == MAX_VERSION_RULES {
+            return Err(format!(
+                "it is over the limit of {MAX_VERSION_RULES} version rules, the built-in ones among them"
+            ));
+        }
+        self.note_own(&rule);
+        self.versions.retain(|known| known.id != rule.id);
+        self.versions.insert(0, rule);
+        Ok(())
+    }
+
+    pub fn version_rule(&self, id: &str) -> Option<&VersionRule> {
+        self.versions.iter().find(|rule| rule.id == id)
+    }
+
     fn note_own(&mut self, part: &impl std::fmt::Debug) {
         self.own_context += &format!("{part:?}");
         self.sieve = Default::default();
@@ -111,6 +131,7 @@ impl Catalogue {
         let all = all.chain(self.signs.runners.iter().map(|it| (&*it.id, it.faults())));
         let all = all.chain(self.signs.pulses.iter().map(|it| (&*it.id, it.faults())));
         let all = all.chain(self.time_limits.iter().map(|it| (&*it.id, it.faults())));
+        let all = all.chain(self.versions.iter().map(|it| (&*it.id, it.faults())));
         let fault = |id: &str, message| Fault { id: id.to_owned(), place: None, message };
         all.flat_map(|(id, faults): (_, Vec<_>)| faults.into_iter().map(move |message| fault(id, message))).collect()
     }

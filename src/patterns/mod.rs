@@ -16,6 +16,7 @@ mod regex;
 mod spec;
 mod tallies;
 mod triggers;
+mod versions;
 pub mod words;
 
 use std::cmp::Reverse;
@@ -31,6 +32,7 @@ pub use phrases::{ExitCode, Meaning, Meanings, Phrase, Phrases};
 pub use prefixes::{Prefix, Prefixes, TaskLine};
 pub use regex::{Found, Lazy};
 pub use spec::{Examples, Role, Spec};
+pub use versions::{Stated, VersionRule, VersionRules};
 
 use crate::log::{Line, Sieve};
 use layout::{EmbeddedLayout, Layout};
@@ -61,15 +63,17 @@ pub struct Catalogue {
     tallies: Vec<tallies::Tally>,
     signs: progress::Signs,
     time_limits: Vec<progress::TimeLimit>,
+    versions: Vec<VersionRule>,
     /// The user's additions other than patterns, as text, by which a change in them is noticed.
     own_context: String,
-    sieve: OnceLock<Sieve>,
+    /// Without the version rules, and with them.
+    sieve: [OnceLock<Sieve>; 2],
     triggers: OnceLock<Triggers>,
 }
 
 impl Catalogue {
     pub fn built_in() -> Self {
-        let context::Context { prefix, path, phrase, exit_code, tally, progress, pulse, time_limit } =
+        let context::Context { prefix, path, phrase, exit_code, tally, progress, pulse, time_limit, version } =
             context::Context::built_in();
         Self {
             accepted_workflow_keys: Vec::new(),
@@ -82,8 +86,9 @@ impl Catalogue {
             tallies: tally,
             signs: progress::Signs { runners: progress, pulses: pulse },
             time_limits: time_limit,
+            versions: version,
             own_context: String::new(),
-            sieve: OnceLock::new(),
+            sieve: Default::default(),
             triggers: OnceLock::new(),
         }
     }
@@ -143,9 +148,16 @@ impl Catalogue {
     }
 
     pub fn sieve(&self) -> &Sieve {
-        self.sieve.get_or_init(|| {
+        self.sieve_for(true)
+    }
+
+    /// A log that will be neither stored nor compared with another is read faster without its versions.
+    pub fn sieve_for(&self, versions: bool) -> &Sieve {
+        self.sieve[usize::from(versions)].get_or_init(|| {
             let layouts = layout::Layouts::new(self.layouts.clone(), self.prefixes.clone());
-            triggers::sieve(&self.patterns, layouts, self.scan_revision()).with_signs(self.signs.clone())
+            let list = if versions { self.versions.clone() } else { Vec::new() };
+            let versions = VersionRules { list, prefixes: self.prefixes.clone() };
+            triggers::sieve(&self.patterns, layouts, versions, self.scan_revision()).with_signs(self.signs.clone())
         })
     }
 

@@ -4,19 +4,19 @@ use std::cmp::Reverse;
 
 use super::layout::Layouts;
 use super::words::{SIEVE_FAINT, SIEVE_STRONG, SIEVE_WEAK};
-use super::{Pattern, Role};
+use super::{Pattern, Role, VersionRules};
 use crate::log::{Finder, Interest, Sieve};
 
 /// A shorter literal turns up in ordinary output too often to keep a line for.
 const TELLING_BYTES: usize = 11;
 
-pub fn sieve(patterns: &[Pattern], layouts: Layouts, revision: String) -> Sieve {
+pub fn sieve(patterns: &[Pattern], layouts: Layouts, versions: VersionRules, revision: String) -> Sieve {
     let general = [(&SIEVE_STRONG, Interest::High), (&SIEVE_WEAK, Interest::Low), (&SIEVE_FAINT, Interest::Faint)];
     let general =
         general.into_iter().flat_map(|(words, interest)| words.list.iter().map(move |&word| (word, interest)));
     let literals =
         patterns.iter().flat_map(|pattern| pattern.triggers().map(move |word| (word, interest(pattern, word))));
-    Sieve::new(general.chain(literals.filter(|&(_, interest)| interest != Interest::None)), layouts, revision)
+    Sieve::new(general.chain(literals.filter(|&(_, interest)| interest != Interest::None)), layouts, versions, revision)
 }
 
 fn interest(pattern: &Pattern, word: &str) -> Interest {

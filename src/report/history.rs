@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
+use super::changes;
 use crate::model::*;
+use crate::patterns::layout::quoted;
 
-const CHANGES_SHOWN: usize = 10;
 const OTHER_BEGINNINGS: usize = 5;
 
 /// The grounds for an origin. It is also the JSON's `history`.
@@ -17,13 +18,17 @@ pub struct History {
     /// The run that proves it.
     pub proof_url: Option<String>,
     came_back: bool,
-    /// Further sentences: last green, first red, what moved outside the repository.
+    /// The line on what is to blame: a version, a machine, or a base that has been fixed since. It opens `details` too.
+    pub change: Option<String>,
+    /// Further sentences: that line, last green, first red, the commits between.
     pub details: Vec<String>,
     record: Option<Record>,
     pub last_green: Option<Landmark>,
     pub first_red: Option<Landmark>,
-    /// The first few commits that may have brought it.
+    /// The commits that may have brought it, the likeliest first.
     pub commits: Vec<Commit>,
+    /// The command that finds which of them did.
+    pub bisect: Option<String>,
     pub branches: Vec<RefName>,
     flake: Option<FlakeProof>,
     outage_runs: Option<usize>,
@@ -32,7 +37,10 @@ pub struct History {
 
 impl History {
     pub fn of(problem: &Problem) -> Option<Self> {
-        let (prior, Ruling { origin, grounds, .. }) = (problem.prior()?, &problem.ruling);
+        let (Ruling { origin, grounds, .. }, none) = (&problem.ruling, Prior::default());
+        let prior = problem.prior().or(problem.changes().filter(|it| !it.ranked.is_empty()).map(|_| &none))?;
+        let change = problem.fixed_on_base().map(fixed).or_else(|| changes::suspect(problem));
+        let suspected = problem.suspected_start().filter(|_| problem.fixed_on_base().is_none());
         let came_back = problem.priors.iter().find_map(|prior| match &prior.recurrence {
             Recurrence::CameBack(url) => Some(url),
             _ => None,
@@ -51,16 +59,20 @@ impl History {
             }
             (Grounds::Intermittence, _, Some(found)) => (intermittence(found), found.failure.job.url.clone()),
             (Grounds::Outage, ..) => (outage.clone().unwrap_or_default(), prior.outage[0].url.clone()),
+            (Grounds::Drift, ..) if let Some(found) = problem.changes() => {
+                (changes::acquittal(found).to_owned(), found.green_url.clone())
+            }
             _ => on_base(&prior.base, *origin),
         };
         let details = [
+            change.clone(),
             came_back.map(|_| "It came back on a re-run: an earlier attempt failed the same way.".to_owned()),
             days_standing
                 .map(|days| format!("It has failed run after run for {days} days or more, so it is no flake.")),
             outage.filter(|_| *grounds != Grounds::Outage),
             start.and_then(landmarks),
-            start.and_then(beginning),
-            start.and_then(moved),
+            suspected.and_then(beginning),
+            changes::innocent(problem),
             (!prior.branches.is_empty()).then(|| {
                 format!("It also fails on {}.", listed(prior.branches.iter().map(RefName::to_string), usize::MAX))
             }),
@@ -74,27 +86,34 @@ impl History {
             summary,
             proof_url: proof_url.or_else(|| came_back?.clone()),
             came_back: came_back.is_some(),
+            bisect: suspected.filter(|_| change.is_none()).and_then(|start| bisect(start, problem)),
+            change,
             details: details.into_iter().flatten().collect(),
             record: reruns.map(|reruns| reruns.record),
             last_green: start.and_then(|start| start.last_green.as_ref()).map(Landmark::of),
             first_red: start.map(|start| Landmark::of(&start.first_red)),
-            commits: start.map(commits).unwrap_or_default().to_vec(),
+            commits: suspected.map(commits).unwrap_or_default().to_vec(),
             branches: prior.branches.clone(),
             flake: match grounds {
                 Grounds::Reruns => Some(FlakeProof::Rerun),
                 Grounds::Intermittence => prior.intermittence.as_ref().map(|found| found.proof),
-                Grounds::Base | Grounds::Outage => None,
+                Grounds::Base | Grounds::Outage | Grounds::Drift => None,
             },
             outage_runs: Some(prior.outage.len()).filter(|&runs| runs > 0),
             days_standing,
         })
     }
 
+    /// The details but for the line on what is to blame, for a format that gives that a place of its own.
+    pub fn story(&self) -> &[String] {
+        &self.details[usize::from(self.change.is_some())..]
+    }
+
     /// That of the problem to start with, and the commits that may have brought those that began at other times.
     pub fn of_cluster(cluster: &Cluster, problems: &[Problem]) -> Option<Self> {
         let mut history = Self::of(cluster.lead(problems))?;
         let beginnings = cluster.problems.iter().filter_map(|&index| {
-            let start = problems[index].prior()?.start.as_ref()?;
+            let start = problems[index].suspected_start()?;
             Some((index, start, beginning(start)?))
         });
         let mut told = HashSet::new();
@@ -156,6 +175,7 @@ pub(super) fn no_flake(reruns: &Reruns, problem: &Problem) -> Option<String> {
             );
         }
         (Some(Unlike::OtherMessage), _) => "then it failed with another message",
+        (Some(Unlike::OtherVersions), _) => "on another image or with other versions",
         (Some(Unlike::FewerJobs), _) => "then it failed in fewer jobs at once",
         (None, Involvement::Unread) => "the files that this pull request changes could not be read",
         (None, Involvement::ChangesFile) if problem.lead().test.is_some() => {
@@ -216,11 +236,27 @@ fn beginning(start: &Start) -> Option<String> {
     };
     let more = total.saturating_sub(commits.len() as u64);
     let shown: Vec<_> = commits.iter().map(describe).chain((more > 0).then(|| format!("and {more} more"))).collect();
-    (!shown.is_empty()).then(|| format!("{} between: {}.", counted(*total as usize, "commit"), shown.join("; ")))
+    let order =
+        between.telling_file.as_ref().map(|file| format!(", first those that change {file}")).unwrap_or_default();
+    (!shown.is_empty()).then(|| format!("{} between{order}: {}.", counted(*total as usize, "commit"), shown.join("; ")))
 }
 
-fn moved(start: &Start) -> Option<String> {
-    let moved: Vec<_> =
-        start.moved.iter().take(CHANGES_SHOWN).map(|[name, then, now]| format!("{name} {then} → {now}")).collect();
-    (!moved.is_empty()).then(|| format!("Moved outside the repository since the last green run: {}.", moved.join("; ")))
+fn bisect(start: &Start, problem: &Problem) -> Option<String> {
+    let between = start.between.as_ref().filter(|it| it.commits.as_ref().is_some_and(|(_, total)| *total > 1))?;
+    let [bad, good] = [&start.first_red.head_sha, &between.after].map(|sha| quoted(&format!("{sha:.10}")));
+    let run = problem.lead().reproduce.as_deref().map(|command| {
+        let is_one_program =
+            !command.contains(['&', ';', '|']) && command.split(' ').next().is_some_and(|it| !it.contains('='));
+        if is_one_program {
+            format!(" && git bisect run {command}")
+        } else {
+            format!(" && git bisect run sh -c {}", quoted(command))
+        }
+    });
+    Some(format!("git bisect start {bad} {good}{}", run.unwrap_or_default()))
+}
+
+fn fixed(run: &RunInfo) -> String {
+    let branch = run.head_branch.as_ref().map_or("the base branch".to_owned(), RefName::to_string);
+    format!("It has since been fixed on {branch}, at {} (run #{}).", run.short_sha(), run.number)
 }

@@ -2,6 +2,7 @@
 
 pub mod annotations;
 pub mod brief;
+mod changes;
 pub mod comment;
 pub mod digest;
 pub mod escape;

@@ -6,12 +6,12 @@ mod gathered;
 use std::collections::BTreeMap;
 
 use self::gathered::{Gathered, place};
-use crate::cluster;
 use crate::decide::{self, Excuse, Notes, Waivers};
 use crate::judge::account::{self, Comparison};
-use crate::judge::{Context, JudgedJob, JudgedRun, Siblings};
+use crate::judge::{Context, JudgedJob, JudgedRun, Siblings, Twins};
 use crate::model::{Finding, Gap, Job, Problem, Report};
 use crate::patterns::Catalogue;
+use crate::{changes, cluster};
 
 pub use explain::{Explanation, explain};
 
@@ -50,6 +50,21 @@ impl<'a> Triage<'a> {
             waivers,
             notes: all.notes,
             unaccounted: all.jobs,
+        }
+    }
+
+    /// Notes what differs from the passing jobs that the user gave.
+    pub fn compare_with(&mut self, baseline: &[&Job]) {
+        let greens = Twins::named(baseline.iter().map(|&job| (job.name.as_str(), job)));
+        for problem in &mut self.problems {
+            let log_of = |it: &Finding| self.unaccounted.get(&it.failure.job_index)?.1.evidence.as_ref();
+            let lead = problem.lead();
+            let Some((red, green)) = log_of(lead).zip(greens.closest(&lead.failure.job).or(greens.only())) else {
+                continue;
+            };
+            let Some(mut found) = changes::beside_baseline(lead, red, green, self.catalogue) else { continue };
+            changes::hold_to_all(&mut found, problem.findings.iter().map(log_of));
+            problem.beside_baseline = Some(found.into());
         }
     }
 

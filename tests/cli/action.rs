@@ -217,7 +217,7 @@ fn after_600_runs(job: Job) -> Scenario {
 }
 
 #[test]
-fn a_cold_store_costs_at_most_thirty_requests() {
+fn a_cold_store_costs_at_most_thirty_five_requests() {
     for (job, verdict, origin, comments) in
         [(Job::broken("test"), "fix", "new", 1), (Job::flaked("test"), "retry", "flaky", 0)]
     {
@@ -227,7 +227,7 @@ fn a_cold_store_costs_at_most_thirty_requests() {
         assert!(step.outputs["json"].contains(&format!(r#""origin": "{origin}""#)), "{}", step.outputs["json"]);
         assert_eq!(server.with(|scenario| scenario.comments.len()), comments);
         let asked: Vec<_> = server.requests(" /(repos|user)").iter().map(|request| request.url.to_string()).collect();
-        assert!(asked.len() <= 30, "{asked:#?}");
+        assert!(asked.len() <= 35, "{asked:#?}");
     }
 }
 

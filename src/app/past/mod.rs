@@ -12,8 +12,8 @@ use super::session::Session;
 use super::test_reports;
 use crate::github::{self, Fetcher, GitHub, JobCache, Pull, RunFilter, RunList};
 use crate::history::{Archive, Listing, RunQuery, Source, Store, Unread};
-use crate::judge;
-use crate::model::{ChangedFile, Comparison, Gap, Job, ListedJob, Run, RunInfo};
+use crate::model::{ChangedFile, Commit, Comparison, Gap, Job, ListedJob, Run, RunInfo};
+use crate::{decode, judge};
 
 /// How many runs or jobs are asked for between checks of the budget.
 const BATCH: usize = 32;
@@ -62,13 +62,18 @@ pub struct Past<'a> {
     refusal: RefCell<Option<String>>,
     /// A refusal after which nothing more is asked.
     final_refusal: RefCell<Option<String>>,
-    is_compare_refused: Cell<bool>,
+    is_code_refused: Cell<bool>,
     // `None` in these maps is an answer that was refused, and is not asked for again.
     default_branches: RefCell<HashMap<String, Option<String>>>,
     pulls: RefCell<HashMap<u64, Option<Option<Pull>>>>,
     files: RefCell<HashMap<u64, Option<Rc<[ChangedFile]>>>>,
-    comparisons: RefCell<HashMap<[String; 3], Option<Rc<Comparison>>>>,
+    comparisons: Answers<Comparison>,
+    file_commits: Answers<[Commit]>,
+    contents: Answers<str>,
 }
+
+/// By the repository and the question's two other parts.
+type Answers<T> = RefCell<HashMap<[String; 3], Option<Rc<T>>>>;
 
 impl<'a> Past<'a> {
     pub fn new(session: &'a Session<'a>) -> Self {
@@ -83,11 +88,13 @@ impl<'a> Past<'a> {
             ran_short: Cell::default(),
             refusal: RefCell::default(),
             final_refusal: RefCell::default(),
-            is_compare_refused: Cell::default(),
+            is_code_refused: Cell::default(),
             default_branches: RefCell::default(),
             pulls: RefCell::default(),
             files: RefCell::default(),
             comparisons: RefCell::default(),
+            file_commits: RefCell::default(),
+            contents: RefCell::default(),
         }
     }
 
@@ -155,6 +162,27 @@ impl<'a> Past<'a> {
     fn ask<T>(&self, question: impl FnOnce(&GitHub) -> github::Result<T>) -> Option<T> {
         let answer = (self.afford(1, 1) == 1).then(|| question(self.github))?;
         answer.map_err(|error| self.note(&error)).ok()
+    }
+
+    /// The code only adds detail, and needs a permission of its own, so a refusal is passed over in silence.
+    fn ask_of_code<T: ?Sized>(
+        &self,
+        answers: &Answers<T>,
+        key: [&str; 3],
+        question: impl FnOnce(&GitHub) -> github::Result<Rc<T>>,
+    ) -> Option<Rc<T>> {
+        let (key, mut known) = (key.map(str::to_owned), answers.borrow_mut());
+        if !known.contains_key(&key) && !self.is_code_refused.get() && self.afford(1, 1) == 1 {
+            match question(self.github) {
+                Ok(answer) => drop(known.insert(key.clone(), Some(answer))),
+                // A commit is gone, or the answer is too large. That says nothing of other questions.
+                Err(github::Error::NotFound { .. } | github::Error::Refused { .. } | github::Error::Malformed(_)) => {
+                    drop(known.insert(key.clone(), None))
+                }
+                Err(_) => self.is_code_refused.set(true),
+            }
+        }
+        known.get(&key).cloned().flatten()
     }
 
     /// One request's worth of runs.
@@ -270,20 +298,23 @@ impl Source for Past<'_> {
         Some(self.pull(run)?.map(|pull| pull.base_branch.raw().to_owned()))
     }
 
-    /// A comparison only adds detail, and needs a permission of its own, so a refusal is passed over in silence.
     fn compare(&self, repo: &str, base: &str, head: &str) -> Option<Rc<Comparison>> {
-        let (key, mut known) = ([repo, base, head].map(str::to_owned), self.comparisons.borrow_mut());
-        if !known.contains_key(&key) && !self.is_compare_refused.get() && self.afford(1, 1) == 1 {
-            match self.github.compare(repo, base, head) {
-                Ok(comparison) => drop(known.insert(key.clone(), Some(Rc::new(comparison)))),
-                // One of these two commits is gone, or they are too far apart. That says nothing of other pairs.
-                Err(github::Error::NotFound { .. } | github::Error::Refused { .. }) => {
-                    drop(known.insert(key.clone(), None))
-                }
-                Err(_) => self.is_compare_refused.set(true),
-            }
-        }
-        known.get(&key).cloned().flatten()
+        self.ask_of_code(&self.comparisons, [repo, base, head], |github| github.compare(repo, base, head).map(Rc::new))
+    }
+
+    fn pull_files(&self, run: &RunInfo) -> Option<Rc<[ChangedFile]>> {
+        self.changed_files(run).flatten()
+    }
+
+    fn commits_changing(&self, repo: &str, head: &str, path: &str) -> Option<Rc<[Commit]>> {
+        self.ask_of_code(&self.file_commits, [repo, head, path], |github| {
+            github.commits_changing(repo, head, path).map(Rc::from)
+        })
+    }
+
+    fn file(&self, repo: &str, commit: &str, path: &str) -> Option<Rc<str>> {
+        let read = |github: &GitHub| Ok(decode::whole(&github.file(repo, path, Some(commit))?).into());
+        self.ask_of_code(&self.contents, [repo, commit, path], read)
     }
 
     fn ran_short(&self) -> bool {

@@ -70,7 +70,7 @@ fn path(concern: &Concern) -> Option<RepoPath> {
 
 /// A commit of the one person who wrote all those between the last green run and the first red one.
 fn suspect(problem: &Problem) -> Option<&Commit> {
-    let start = problem.prior()?.start.as_ref().filter(|start| start.is_exact)?;
+    let start = problem.suspected_start().filter(|start| start.is_exact)?;
     let (commits, total) = start.between.as_ref()?.commits.as_ref()?;
     let last = commits.last()?;
     (commits.len() as u64 == *total && commits.iter().all(|it| it.author == last.author)).then_some(last)

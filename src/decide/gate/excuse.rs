@@ -41,6 +41,7 @@ impl Policy<'_> {
             (_, Standing::Base) => blocks("The base's own failures pass only with `--allow base`."),
             (_, Standing::Flaky) if is_of_test => (Some(ExcusedBy::Flaky), String::new()),
             (_, Standing::Flaky) => blocks("It is no test, so its step's work was not done. Re-run the job."),
+            (_, Standing::Drift) => blocks("A version moved, so this change is still untested."),
             _ if ruling.origin == Origin::Flaky => blocks(&ruling.advice),
             _ if lead.is_leftover => blocks("The job's other problems do not account for these lines."),
             _ => blocks(""),

@@ -17,6 +17,8 @@ const RUNS_SEARCHED: usize = 450;
 /// How many commits with a re-run are asked for, and how many logs of each. What the store holds is counted too.
 const COMMITS_READ: usize = 12;
 const LOGS_PER_COMMIT: usize = 3;
+/// How many passes are read to see whether they had the versions of the failures before them.
+const PASSES_READ: usize = 2;
 
 /// Whether an earlier attempt of this run had the problem, and in how many attempts the most tried of its jobs has run.
 pub fn recurrence(archive: &Archive, suspect: &Suspect) -> (Recurrence, u32) {
@@ -120,6 +122,7 @@ impl<'a> RerunCommits<'a> {
             Some(_) if !suspect.is_like(recovered) => Some(Unlike::OtherMessage),
             Some(&widest) => (!suspect.has_spread_of(widest)).then_some(Unlike::FewerJobs),
         };
+        let (mut passes_read, mut other_pass) = (0, None);
         let enough = if suspect.problem().test.is_some() || suspect.problem().is_transient { 1 } else { 2 };
         for (index, (runs, _)) in self.commits.iter().enumerate() {
             let is_done = match effort {
@@ -143,6 +146,15 @@ impl<'a> RerunCommits<'a> {
                 if may_ask && !problem.is_transient {
                     reads = reads.max(suspect.members.len());
                 }
+                // A pass with other versions tested something else. Once one has, an unread pass proves nothing either.
+                if rerun.pass.is_some() && !problem.is_transient {
+                    let moved = reruns::has_moved(archive, rerun, passes_read < PASSES_READ);
+                    passes_read += 1;
+                    if moved.unwrap_or(other_pass.is_some()) {
+                        other_pass = other_pass.or(rerun.pass.clone());
+                        continue;
+                    }
+                }
                 tally.record.reruns += 1;
                 tally.record.passed += u32::from(rerun.passed_next);
                 let Some(pass) = &rerun.pass else { continue };
@@ -161,6 +173,9 @@ impl<'a> RerunCommits<'a> {
             }
         }
         tally.unlike = tally.pass.as_ref().and_then(|_| unlike(&recovered, &widths));
+        if tally.pass.is_none() && other_pass.is_some() {
+            (tally.pass, tally.unlike) = (other_pass, Some(Unlike::OtherVersions));
+        }
         tally.recoveries = widths.len();
         tally.recovered_here = tally.pass.is_some() && tally.unlike.is_none() && unrecovered.is_empty();
         tally

@@ -1,13 +1,19 @@
 //! Finds what other runs show of each problem of one run: the base, earlier attempts, re-runs, outages and its start.
 
 mod base;
+mod commits;
 mod elsewhere;
+mod fixed;
 mod flaky;
 mod intermittent;
+mod machine;
+mod moved;
 mod network;
 mod on_base;
 mod standing;
 mod suspect;
+
+use std::sync::Arc;
 
 use self::base::EarlierRuns;
 pub use self::base::base_run;
@@ -43,6 +49,7 @@ pub struct Search<'a> {
     cases: Vec<Case<'a>>,
     earlier: Option<EarlierRuns>,
     recent: Vec<RunInfo>,
+    compared: moved::Compared,
 }
 
 struct Case<'a> {
@@ -86,6 +93,7 @@ impl<'a> Search<'a> {
             cases,
             earlier: None,
             recent: Vec::new(),
+            compared: moved::Compared::default(),
         })
     }
 
@@ -115,6 +123,8 @@ impl<'a> Search<'a> {
             self.recent = flaky::recent_runs(archive, run);
         }
         self.durations();
+        // It takes a few requests, and the search for re-runs takes all that are left.
+        self.changes(problems);
         self.reruns(problems, |origin| if origin == Origin::Base { Effort::OwnCommit } else { Effort::EnoughProof });
         if self.cases.iter().any(Case::may_be_outage) {
             let around = network::runs_around(archive, run);
@@ -129,8 +139,12 @@ impl<'a> Search<'a> {
     pub fn details(&mut self, problems: &[Problem]) {
         self.starts(problems, |origin| origin == Origin::Base);
         self.reruns(problems, |_| Effort::WholeRecord);
-        self.starts(problems, |origin| matches!(origin, Origin::New | Origin::Unknown));
+        self.starts(problems, |origin| matches!(origin, Origin::New | Origin::Unknown | Origin::Drift));
+        self.on_base(problems);
         let (archive, origin_of) = (self.archive, self.origin_of);
+        for Case { suspect, prior, .. } in self.cases.iter_mut().filter(|case| case.suspect.problem().is_stated) {
+            prior.machine = machine::find(archive, suspect, listed(self.base, &self.recent));
+        }
         let is_lasting = |case: &&mut Case| {
             let problem = case.suspect.problem();
             problem.is_stated && !problem.is_transient && origin_of(&problems[case.index], &case.prior) != Origin::Flaky
@@ -170,8 +184,8 @@ impl<'a> Search<'a> {
         let commits = RerunCommits::new(self.run, listed(self.base, &self.recent), self.cases[0].prior.is_proposed);
         for case in self.cases.iter_mut().filter(|case| case.suspect.problem().is_stated) {
             let effort = effort((self.origin_of)(&problems[case.index], &case.prior));
-            case.prior.reruns =
-                Some(commits.tally(self.archive, &case.suspect, effort)).filter(|it| it.record.reruns > 0);
+            case.prior.reruns = Some(commits.tally(self.archive, &case.suspect, effort))
+                .filter(|it| it.record.reruns > 0 || it.pass.is_some());
         }
     }
 
@@ -184,7 +198,7 @@ impl<'a> Search<'a> {
             summary.is_failed_test()
                 && summary.is_stated
                 && problem.involvement == Involvement::None
-                && matches!(origin_of(problem, &case.prior), Origin::New | Origin::Unknown)
+                && matches!(origin_of(problem, &case.prior), Origin::New | Origin::Unknown | Origin::Drift)
         };
         let open: Vec<&mut Case> = self.cases.iter_mut().filter(is_open).collect();
         if open.is_empty() {
@@ -201,6 +215,28 @@ impl<'a> Search<'a> {
         let suspects: Vec<_> = open.iter().map(|case| &case.suspect).collect();
         let found = intermittent::find(self.archive, &suspects, &runs.iter().collect::<Vec<_>>());
         open.into_iter().zip(found).for_each(|(case, found)| case.prior.intermittence = found);
+    }
+
+    fn changes(&mut self, problems: &[Problem]) {
+        let Some(earlier) = &self.earlier else { return };
+        for Case { index, suspect, prior } in &mut self.cases {
+            if matches!((self.origin_of)(&problems[*index], prior), Origin::New | Origin::Unknown) {
+                prior.changes = self.compared.since_green(self.archive, suspect, earlier, &prior.base).map(Arc::new);
+            }
+        }
+    }
+
+    /// For the problems that the base has: what changed when they began there, and whether they have been fixed.
+    fn on_base(&mut self, problems: &[Problem]) {
+        let later = fixed::LaterRuns::default();
+        for Case { index, suspect, prior } in &mut self.cases {
+            if (self.origin_of)(&problems[*index], prior) != Origin::Base {
+                continue;
+            }
+            prior.fixed_on_base = prior.is_proposed.then(|| later.fix(self.archive, suspect, &prior.base)).flatten();
+            let start = prior.start.as_ref().filter(|_| prior.fixed_on_base.is_none());
+            prior.changes = start.and_then(|start| self.compared.at_start(self.archive, suspect, start)).map(Arc::new);
+        }
     }
 
     fn starts(&mut self, problems: &[Problem], is_wanted: fn(Origin) -> bool) {

@@ -1,10 +1,11 @@
 //! How long a problem has stood on a branch: last green, first red, and what changed between.
 
 use super::base::BranchRuns;
+use super::commits;
 use super::suspect::{Outcome, Suspect};
 use crate::history::Archive;
 use crate::history::runs::{has_result, is_green, precedes};
-use crate::model::{Between, Job, Likeness, RunInfo, Start};
+use crate::model::{Likeness, RunInfo, Start};
 
 /// How many runs that have to be asked for are looked at in search of the first red one.
 const MAX_PROBES: usize = 10;
@@ -17,15 +18,13 @@ pub fn start(archive: &Archive, suspect: &Suspect, (red, branch): (&RunInfo, &Br
     let earlier: Vec<&RunInfo> = branch.runs.iter().filter(|run| precedes(run, red) && has_result(run)).collect();
     let Bisection { first_red, is_exact, last_green, last_without } =
         Bisection::find(archive, suspect, red, &earlier, closely);
-    let green = last_green.as_ref().map(|&(run, _)| run);
     Start {
         branch: branch.branch.clone(),
         first_red: first_red.clone(),
         goes_back: first_red.id != red.id,
         is_exact,
-        between: last_without.or(green).map(|before| between(archive, before, first_red)),
-        moved: last_green.map(|(run, job)| outside_changes(archive, suspect, run, &job)).unwrap_or_default(),
-        last_green: green.cloned(),
+        between: last_without.or(last_green).map(|before| commits::between(archive, suspect, before, first_red)),
+        last_green: last_green.cloned(),
     }
 }
 
@@ -33,7 +32,7 @@ struct Bisection<'a> {
     first_red: &'a RunInfo,
     /// No run between it and the last green one is in doubt.
     is_exact: bool,
-    last_green: Option<(&'a RunInfo, Job)>,
+    last_green: Option<&'a RunInfo>,
     /// A later run than that, in which the job listed all its failures and this was not one.
     last_without: Option<&'a RunInfo>,
 }
@@ -57,8 +56,8 @@ impl<'a> Bisection<'a> {
                 continue;
             }
             match outcome {
-                Outcome::Ran(Likeness::Passed, job) => {
-                    (start.last_green, start.last_without) = (Some((run, *job)), None);
+                Outcome::Ran(Likeness::Passed, _) => {
+                    (start.last_green, start.last_without) = (Some(run), None);
                     open.truncate(index);
                 }
                 Outcome::Ran(Likeness::OtherCause, job) => {
@@ -83,40 +82,10 @@ impl<'a> Bisection<'a> {
         }
         if start.last_green.is_none()
             && let Some(run) = green.map(|index| earlier[index])
-            && let Outcome::Ran(Likeness::Passed, job) = suspect.look(archive, run)
+            && suspect.look(archive, run).is(Likeness::Passed)
         {
-            start.last_green = Some((run, *job));
+            start.last_green = Some(run);
         }
         start
     }
-}
-
-fn between(archive: &Archive, before: &RunInfo, red: &RunInfo) -> Between {
-    let compared = || archive.source.compare(&red.repo, &before.head_sha, &red.head_sha);
-    let comparison = (before.head_sha != red.head_sha).then(compared).flatten();
-    Between { after: before.head_sha.clone(), commits: comparison.map(|it| (it.commits.clone(), it.total_commits)) }
-}
-
-/// What the job takes from outside the repository that is no longer what it was when it last passed.
-fn outside_changes(archive: &Archive, suspect: &Suspect, green: &RunInfo, passed: &Job) -> Vec<[String; 3]> {
-    let environment = |job: &Job| job.evidence.as_ref().map(|evidence| evidence.environment.clone());
-    let mut now = suspect.member(&passed.name).and_then(|(job, _)| environment(job)).unwrap_or_default();
-    let logged = (!now.is_empty()).then(|| archive.job_in_full(green, passed)).flatten();
-    let mut then = logged.as_ref().and_then(environment).unwrap_or_default();
-    now.extend(suspect.run.called_workflows.clone());
-    then.extend(green.called_workflows.clone());
-    // A workflow of the repository's own moves with every commit.
-    let own = format!("{}/", green.repo.to_lowercase());
-    let pairs = now.iter().filter_map(|(name, now)| Some((name, then.get(name)?, now)));
-    let pairs: Vec<_> = pairs.filter(|(name, ..)| !name.to_lowercase().starts_with(&own)).collect();
-    let moved = pairs.iter().filter(|(_, then, now)| then != now);
-    let mut moved: Vec<_> = moved.map(|(name, then, now)| (*name, shorten(then), shorten(now))).collect();
-    // The log and the API spell one called workflow's ref differently.
-    moved.dedup_by(|a, b| (a.0.split('@').next(), a.1, a.2) == (b.0.split('@').next(), b.1, b.2));
-    moved.into_iter().map(|(name, then, now)| [name.as_str(), then, now].map(str::to_owned)).collect()
-}
-
-fn shorten(version: &str) -> &str {
-    let is_commit = version.len() == 40 && version.bytes().all(|byte| byte.is_ascii_hexdigit());
-    if is_commit { &version[..7] } else { version }
 }

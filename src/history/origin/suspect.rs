@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use crate::changes::{self, Fault};
 use crate::history::Archive;
 use crate::history::summary::{JobSummary, ProblemSummary, has_report};
 use crate::judge::{JudgedRun, Twin};
@@ -16,6 +17,8 @@ pub struct Suspect<'a> {
     pub run: &'a RunInfo,
     /// Each job that has the problem, with its own wording of it. There is at least one.
     pub members: Vec<(&'a Job, ProblemSummary)>,
+    /// As the first of those shows it.
+    finding: Finding,
     /// All the run's jobs.
     jobs: &'a [Job],
     by_name: HashMap<&'a str, usize>,
@@ -36,15 +39,22 @@ impl<'a> Suspect<'a> {
     pub fn find(problem: &Problem, run: &'a JudgedRun) -> Option<Self> {
         let info = run.info.as_ref()?;
         let findings = problem.findings.iter().filter(|finding| finding.failure.run_id == Some(info.id));
-        let mut twin = None;
+        let (mut twin, mut first) = (None, None);
         let member = |finding: &Finding| {
             let (job, judged) = run.judged().find(|(job, _)| finding.failure.is_of(job))?;
+            first.get_or_insert_with(|| finding.clone());
             twin = twin.or(judged.twin.as_deref());
             Some((job, ProblemSummary::of(finding)))
         };
         let members: Vec<_> = findings.filter_map(member).collect();
         let by_name = members.iter().enumerate().map(|(index, &(job, _))| (job.name.as_str(), index)).collect();
-        (!members.is_empty()).then_some(Self { run: info, members, jobs: &run.jobs, by_name, twin })
+        Some(Self { run: info, members, finding: first?, jobs: &run.jobs, by_name, twin })
+    }
+
+    /// What its first job's log says of it, unless no change of a file or a version could explain it.
+    pub fn fault(&self) -> Option<Fault<'_>> {
+        let log = self.members[0].0.evidence.as_ref().filter(|_| changes::may_explain(&self.finding))?;
+        Some(Fault::of(&self.finding, log))
     }
 
     /// Whether each job's wording of the problem is like those of `earlier`.

@@ -12,3 +12,6 @@ CREATE TABLE replays (
     replay TEXT NOT NULL,
     PRIMARY KEY (repo, run, attempt)
 ) WITHOUT ROWID;
+
+-- The name of a self-hosted runner.
+ALTER TABLE jobs ADD COLUMN machine TEXT;

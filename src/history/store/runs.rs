@@ -35,7 +35,7 @@ impl Store {
             let listed = "UPDATE attempts SET jobs_listed = 1 WHERE repo = ? AND run = ? AND attempt = ?";
             connection.prepare_cached(listed)?.execute((repo, id, run.attempt))?;
             connection.prepare_cached("DELETE FROM jobs WHERE repo = ? AND run = ?")?.execute((repo, id))?;
-            let mut insert = connection.prepare_cached("INSERT INTO jobs VALUES (?,?,?,?,?,?,?,?,?,?,?,?)")?;
+            let mut insert = connection.prepare_cached("INSERT INTO jobs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)")?;
             for (position, ListedJob { attempt, job }) in (0_i64..).zip(jobs) {
                 let steps = || to_json(&job.steps.iter().cloned().map(StoredStep::from).collect::<Vec<_>>());
                 insert.execute(params![
@@ -51,6 +51,7 @@ impl Store {
                     job.carried_over,
                     job.url,
                     job.conclusion.is_red().then(steps).transpose()?,
+                    job.machine.as_deref(),
                 ])?;
             }
             Ok(())
@@ -59,7 +60,7 @@ impl Store {
 
     /// The jobs of every attempt of a run, if they are known as far as `run.attempt`.
     pub fn jobs(&self, run: &RunInfo) -> Option<Vec<ListedJob>> {
-        let sql = "SELECT id, attempt, name, conclusion, started_at, completed_at, carried_over, url, steps
+        let sql = "SELECT id, attempt, name, conclusion, started_at, completed_at, carried_over, url, steps, machine
                    FROM jobs WHERE repo = ? AND run = ? ORDER BY position";
         self.read(&run.repo, |connection, repo| {
             if !has_jobs(connection, repo, run)? {
@@ -95,6 +96,7 @@ fn listed(row: &Row) -> rusqlite::Result<ListedJob> {
         completed_at: time(5)?,
         carried_over: row.get(6)?,
         url: row.get(7)?,
+        machine: row.get::<_, Option<String>>(9)?.map(Into::into),
         steps: steps.into_iter().map(Into::into).collect(),
         ..Job::default()
     };

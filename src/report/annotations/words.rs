@@ -42,7 +42,7 @@ fn origin(group: &AnnotationGroup) -> Option<String> {
         Origin::New if new > 0 && new < group.places.len() => Some(format!("{new} new")),
         Origin::New => Some("new".to_owned()),
         Origin::Base => Some("also on the base branch".to_owned()),
-        Origin::Unknown | Origin::Flaky => None,
+        Origin::Unknown | Origin::Flaky | Origin::Drift => None,
     }
 }
 

@@ -127,6 +127,7 @@ impl Described {
             ("  time", stall.as_deref()),
             ("  changed file", problem.changed.as_deref()),
             ("  reproduce", lead.reproduce.as_deref()),
+            ("  what changed", history.as_ref().and_then(|history| once(history.change.as_ref()?))),
             ("  advice", once(lead.failure.fix.as_deref().unwrap_or(&problem.ruling.advice))),
             ("  other runs", history.as_ref().and_then(|history| once(&history.summary))),
         ];

@@ -17,7 +17,7 @@ const HOW_TO_RERUN: &str = "No push is needed: anyone with write access can re-r
 const FOOTER: &str = "Written by ci-triage, and brought up to date as each workflow ends.";
 const FOR_THE_REST: &str = "For everything, run <code>ci-triage</code> with this pull request's URL.";
 
-const GROUPS: [(Standing, Group); 5] = [
+const GROUPS: [(Standing, Group); 6] = [
     (Standing::Fix, Group { label: "To fix", is_pressing: true, status: whose_fix }),
     (Standing::Investigate, Group { label: "To look into", is_pressing: true, status: |_| "**To look into**".into() }),
     (Standing::Retry, Group { label: "To retry", is_pressing: false, status: |_| "Temporary: retry".into() }),
@@ -25,9 +25,10 @@ const GROUPS: [(Standing, Group); 5] = [
         Standing::Flaky,
         Group { label: "Not yours", is_pressing: false, status: |_| "Not yours: flaky, so retry".into() },
     ),
+    (Standing::Base, Group { label: "Not yours", is_pressing: false, status: on_base }),
     (
-        Standing::Base,
-        Group { label: "Not yours", is_pressing: false, status: |_| "Not yours: the base branch has it too".into() },
+        Standing::Drift,
+        Group { label: "Not yours", is_pressing: false, status: |_| "Not yours: a version moved".into() },
     ),
 ];
 
@@ -40,6 +41,13 @@ fn why_let_through(problem: &Problem) -> String {
         _ => "Let through: waived",
     }
     .to_owned()
+}
+
+fn on_base(problem: &Problem) -> String {
+    match problem.fixed_on_base() {
+        Some(_) => "Not yours: fixed on the base branch, so update this one".to_owned(),
+        None => "Not yours: the base branch has it too".to_owned(),
+    }
 }
 
 fn whose_fix(problem: &Problem) -> String {
@@ -91,7 +99,7 @@ pub fn tally(briefing: &Briefing) -> String {
         (count(Standing::Fix), "to fix"),
         (count(Standing::Investigate), "to look into"),
         (count(Standing::Retry), "to retry"),
-        (count(Standing::Flaky) + count(Standing::Base), "not yours"),
+        (count(Standing::Flaky) + count(Standing::Base) + count(Standing::Drift), "not yours"),
         (briefing.let_through.len(), "let through by the gate"),
     ];
     let mut parts: Vec<_> = failed.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();

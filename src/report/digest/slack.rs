@@ -112,6 +112,7 @@ fn blocker(digest: &Digest, standing: &OpenCause) -> Vec<String> {
     let others = cluster.problems.len().saturating_sub(1);
     lines.extend((others > 0).then(|| format!("With {}", counted(others, "other problem"))));
     let Some(history) = History::of_cluster(cluster, &digest.problems) else { return lines };
+    lines.extend(history.change.as_deref().map(text));
     lines.extend(
         (!history.branches.is_empty()).then(|| {
             format!("Also on {}", code(&listed(history.branches.iter().map(ToString::to_string), usize::MAX)))

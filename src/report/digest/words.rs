@@ -142,20 +142,17 @@ pub fn particulars(digest: &Digest, cluster: &Cluster) -> Vec<(&'static str, Vec
     let log = cluster.failures().next().and_then(facts::log_url);
     let problem = cluster.lead(&digest.problems);
     let issue = problem.lead().issue.iter().map(|issue| linked(issue.clone(), Some(issue.clone())));
+    let found = History::of_cluster(cluster, &digest.problems);
     let mut particulars = vec![
         ("Test", cluster.failures().take(1).filter(|it| it.tests.len() == 1).map(|it| plain(&it.tests[0])).collect()),
         ("Jobs", vec![linked(facts::names(&cluster.names, str::to_owned) + &contrast, log)]),
         ("Problems", problems(digest, cluster)),
         ("Time", time::stall(problem).into_iter().map(plain).collect()),
+        ("Change", found.iter().flat_map(|found| &found.change).map(prose).collect()),
         ("Next", [&problem.ruling.advice].into_iter().filter(|advice| !advice.is_empty()).map(prose).collect()),
         ("Issue", tracked_in(digest, cluster).chain(issue).collect()),
-        (
-            "History",
-            History::of_cluster(cluster, &digest.problems)
-                .iter()
-                .flat_map(|found| history(cluster.origin(), found))
-                .collect(),
-        ),
+        ("History", found.iter().flat_map(|found| history(cluster.origin(), found)).collect()),
+        ("Bisect", found.iter().flat_map(|found| &found.bisect).map(plain).collect()),
     ];
     particulars.retain(|(_, entries)| !entries.is_empty());
     particulars
@@ -173,7 +170,7 @@ fn history(origin: Origin, found: &History) -> Vec<Linked> {
     let summary = found.proof_url.clone().filter(|_| !is_told).map(|url| linked(found.summary.clone(), Some(url)));
     let first_red = found.first_red.as_ref().filter(|_| is_told);
     let first_red = first_red.map(|red| linked("The first red run".to_owned(), red.url.clone()));
-    summary.into_iter().chain(found.details.iter().map(plain)).chain(first_red).collect()
+    summary.into_iter().chain(found.story().iter().map(plain)).chain(first_red).collect()
 }
 
 pub fn waivers(digest: &Digest) -> Option<Table> {

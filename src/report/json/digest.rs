@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::change::ChangeJson;
 use super::report::{ClusterJson, ProblemJson, WarningJson};
 use crate::model::{
     AnnotationGroup, Branch, Decision, Digest, FewerTests, Gap, NeededWaiver, OpenCause, Slowing, Trends, Waiver,
@@ -16,6 +17,7 @@ pub struct DigestJson<'a> {
     branches: &'a [Branch],
     clusters: Vec<OpenCauseJson<'a>>,
     problems: Vec<OpenProblemJson<'a>>,
+    changes: Vec<ChangeJson<'a>>,
     waivers: &'a [Waiver],
     period: Option<&'a Trends>,
     will_break_soon: &'a [AnnotationGroup],
@@ -66,6 +68,7 @@ impl<'a> DigestJson<'a> {
             branches: &digest.branches,
             clusters: digest.clusters.iter().map(open).collect(),
             problems: digest.problems.iter().enumerate().map(problem).collect(),
+            changes: ChangeJson::all(&digest.problems),
             waivers: &digest.waivers,
             period: digest.period.as_ref(),
             will_break_soon: &digest.will_break_soon,

@@ -1,5 +1,6 @@
 //! Results as JSON, for programs. A report and a digest have types of their own, so the model can change freely.
 
+mod change;
 mod digest;
 mod gate;
 mod report;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::change::ChangeJson;
 use crate::judge::identity::likeness::MESSAGE_CHARS;
 
 use crate::model::{
@@ -17,6 +18,7 @@ pub struct ReportJson<'a> {
     jobs: Counts,
     clusters: Vec<ClusterJson<'a>>,
     problems: Vec<ProblemJson<'a>>,
+    changes: Vec<ChangeJson<'a>>,
     warnings: Vec<WarningJson<'a>>,
     gaps: &'a [Gap],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -33,6 +35,7 @@ impl<'a> ReportJson<'a> {
             jobs: report.jobs,
             clusters: report.clusters.iter().map(|cluster| ClusterJson::of(cluster, &report.problems)).collect(),
             problems: problems_of(&report.clusters, &report.problems).into_iter().map(ProblemJson::of).collect(),
+            changes: ChangeJson::all(problems_of(&report.clusters, &report.problems)),
             warnings: report.warnings.iter().map(WarningJson::of).collect(),
             gaps: &report.gaps,
             missing: &report.missing,
@@ -102,6 +105,8 @@ pub(super) struct ProblemJson<'a> {
     history: Option<History>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tracked_in: Option<&'a crate::model::IssueLink>,
+    suspect: Option<ChangeJson<'a>>,
+    fixed_on_base: Option<&'a str>,
     changed: Option<&'a str>,
     reproduce: Option<&'a str>,
     fix_command: Option<&'a str>,
@@ -129,6 +134,8 @@ impl<'a> ProblemJson<'a> {
             origin: problem.ruling.origin,
             history: History::of(problem),
             tracked_in: problem.tracked_in.as_ref(),
+            suspect: ChangeJson::suspect(problem),
+            fixed_on_base: problem.fixed_on_base().map(|run| &*run.head_sha),
             changed: problem.changed.as_deref(),
             reproduce: lead.reproduce.as_deref(),
             fix_command: lead.fix_command.as_deref(),

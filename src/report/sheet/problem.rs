@@ -35,8 +35,10 @@ pub(super) fn in_full(sheet: &Sheet, problem: &Problem, number: usize, depth: De
     let changed = problem.changed.as_deref().map(|file| format!("{}, which this pull request changes", code(file)));
     let is_guess = problem.ruling.confidence == Confidence::Low && lead.basis == Basis::Cause;
     let why = format!("{} ({} confidence)", prose(lead.reason.trim_end_matches('.')), problem.ruling.confidence);
+    let (change, bisect) = History::of(problem).map(|it| (it.change, it.bisect)).unwrap_or_default();
     let facts = [
         ("Time", time::stall(problem).map(|it| prose(&it))),
+        ("What changed", said.once(change.as_deref().map(prose))),
         ("Next", said.once(advice(problem).filter(|_| lead.failure.fix.is_none()))),
         ("Points at", changed),
         ("Test", lead.test.as_deref().filter(|_| lead.reproduce.is_none()).map(code)),
@@ -44,6 +46,7 @@ pub(super) fn in_full(sheet: &Sheet, problem: &Problem, number: usize, depth: De
         ("Fix it with", lead.fix_command.as_deref().map(command)),
         ("Other runs", said.once(history(problem))),
         ("Tracked in", issue_link(problem)),
+        ("Find the commit", bisect.as_deref().map(command)),
         ("Not certain", is_guess.then(|| "this is only the likeliest line, so check the log.".to_owned())),
         ("Why", (depth == Depth::Full).then_some(why)),
         ("Fingerprint", (depth == Depth::Full).then(|| code(&lead.fingerprint))),
@@ -68,6 +71,7 @@ pub(super) fn in_a_line(sheet: &Sheet, problem: &Problem, detail: Detail, said: 
         (!(says_more && is_from_message)).then(|| words(&title)),
         (says_more && !message.is_empty()).then(|| prose(message)),
         time::stall(problem).map(|it| prose(&it)),
+        said.once(History::of(problem).and_then(|it| it.change).as_deref().map(prose)),
         said.once(advice(problem)).filter(|_| detail.links),
         said.once(history(problem)).filter(|_| problem.is_inherited()),
         said.once(issue_link(problem)),
@@ -124,7 +128,7 @@ fn advice(problem: &Problem) -> Option<String> {
 /// For a problem that is not new, also when it began and what changed then.
 fn history(problem: &Problem) -> Option<String> {
     let history = History::of(problem).filter(|history| !history.summary.is_empty())?;
-    let story = history.details.iter().filter(|_| problem.is_inherited());
+    let story = history.story().iter().filter(|_| problem.is_inherited());
     let sentences: Vec<_> = [&history.summary].into_iter().chain(story).map(|sentence| prose(sentence)).collect();
     let proof = history.proof_url.as_deref().and_then(escape::url).map(|url| format!(" · [See that run]({url})"));
     Some(sentences.join(" ") + &proof.unwrap_or_default())

@@ -57,6 +57,10 @@ pub fn evidence(canvas: &mut Canvas, problem: &Problem, room: Room) {
 pub fn next_steps(canvas: &mut Canvas, problem: &Problem, room: Room) {
     let lead = problem.lead();
     fact(canvas, "Time", time::stall(problem), room);
+    let history = History::of(problem);
+    if let Some(change) = history.as_ref().and_then(|history| history.change.as_ref()) {
+        canvas.hang((DIM, &margin("Change")), PLAIN, change, canvas.screen.width, usize::MAX);
+    }
     fact(canvas, "Next", Some(problem.ruling.advice.clone()), room);
     let has_many_lines = lead.failure.command.as_ref().is_some_and(|script| script.contains('\n'));
     lead.fix_command
@@ -67,10 +71,13 @@ pub fn next_steps(canvas: &mut Canvas, problem: &Problem, room: Room) {
         None if (facts::is_named_by_command(&lead.failure) || has_many_lines) && !room.is_full() => {}
         None => fact(canvas, "Ran", lead.failure.command.as_ref().map(|script| script.replace('\n', "; ")), room),
     }
-    if let Some(history) = History::of(problem).filter(|_| problem.is_inherited() || !room.is_tight()) {
-        let details = history.details.iter().take(room.depth.limit(HISTORY_SENTENCES));
+    if let Some(history) = history.filter(|_| problem.is_inherited() || !room.is_tight()) {
+        let details = history.story().iter().take(room.depth.limit(HISTORY_SENTENCES));
         let sentences = [&history.summary].into_iter().chain(details).filter(|text| !text.is_empty());
         fact(canvas, "Seen", Some(sentences.cloned().collect::<Vec<_>>().join(" ")), room);
+        if let Some(command) = &history.bisect {
+            canvas.hang((DIM, &margin("Bisect")), PLAIN, command, canvas.screen.width, usize::MAX);
+        }
         let proof = history.proof_url.iter().filter(|_| problem.is_inherited() || room.is_full());
         proof.for_each(|url| canvas.link(&margin("Proof"), url));
     }
@@ -84,6 +91,7 @@ pub fn origin_tag(origin: Origin) -> Option<&'static str> {
         Origin::New => Some("new"),
         Origin::Base => Some("also on the base branch"),
         Origin::Flaky => Some("flaky"),
+        Origin::Drift => Some("a version moved"),
         Origin::Unknown => None,
     }
 }

@@ -2,6 +2,8 @@
 
 mod backtest;
 mod browser;
+mod changes;
+mod commits;
 mod decision;
 mod excuses;
 mod flaky;

@@ -65,7 +65,7 @@ fn an_older_scanners_evidence_is_read_again_once_where_the_log_exists() {
     let server = scenario.start();
     let (sandbox, _) = with_store(&server, 1);
     assert_has(&digest(&sandbox)["problems"], &["test_parser.py::test_empty"]);
-    assert_eq!(server.requests(LOGS).len(), 4);
+    assert_eq!(server.requests(LOGS).len(), 5);
     assert_eq!(counting(&server, LOGS, || digest(&sandbox)).1, 0);
 }
 
