@@ -68,10 +68,11 @@ fn path(concern: &Concern) -> Option<RepoPath> {
     lead.and_then(|it| of_failure(&it.failure)).or_else(|| test?.file()).or_else(|| lead?.folder.clone())
 }
 
-/// A commit of the one person who wrote all those between the last green run and the first red one.
+/// The commit that history ranks first for changing the failure's file, or else one of the only author since the last green run.
 fn suspect(problem: &Problem) -> Option<&Commit> {
-    let start = problem.suspected_start().filter(|start| start.is_exact)?;
-    let (commits, total) = start.between.as_ref()?.commits.as_ref()?;
-    let last = commits.last()?;
-    (commits.len() as u64 == *total && commits.iter().all(|it| it.author == last.author)).then_some(last)
+    let between = problem.suspected_start().filter(|start| start.is_exact)?.between.as_ref()?;
+    let (commits, total) = between.commits.as_ref()?;
+    let first = commits.first()?;
+    let has_one_author = commits.len() as u64 == *total && commits.iter().all(|it| it.author == first.author);
+    (between.telling_file.is_some() || has_one_author).then_some(first)
 }

@@ -76,6 +76,47 @@ fn the_owner_is_by_the_first_codeowners_file_or_else_the_suspect_commit() {
 }
 
 #[test]
+fn of_several_authors_only_the_one_who_changed_the_failing_file_is_the_owner() {
+    let body = |file: &str| {
+        let commit = |(id, name): (u64, &str)| json!({ "sha": sha(id), "commit": { "message": "Tidy" }, "author": { "login": name } });
+        let commits = [(11, "ann"), (12, "bo"), (2, "cy")].map(commit);
+        let between = json!({ "total_commits": 3, "commits": commits, "files": [{ "filename": file }] });
+        let scenario = broken()
+            .route("/compare/", move |_, _| Some(Reply::json(200, &between)))
+            .route("/commits$", move |_, _| Some(Reply::json(200, &json!([commit((12, "bo"))]))));
+        issue_for(scenario, "").body
+    };
+    assert_has(
+        &body("tests/test_cart.py"),
+        &["**Owner:** `bo`, who wrote the suspect commit 0000012.", "`git bisect start "],
+    );
+    assert!(!body("web/app.js").contains("**Owner:**"));
+}
+
+#[test]
+fn a_version_that_moved_is_named_and_no_author_is_blamed() {
+    let installing = |version: &str, job: Job| {
+        let step = format!(
+            "##[group]Run pip install .\nshell: /usr/bin/bash -e {{0}}\n##[endgroup]\nSuccessfully installed loom-{version}"
+        );
+        let step: String = step.lines().map(|line| format!("2025-03-01T00:00:00.0000000Z {line}\n")).collect();
+        [Job { log: job.log.map(|log| step + &log), ..job }]
+    };
+    let red = |id| {
+        Run::new(
+            id,
+            installing("1.5.0", Job::failed("test", "ImportError: cannot import name 'warp' from 'loom.threads'")),
+        )
+    };
+    let commit = json!({ "sha": sha(2), "commit": { "message": "Reword" }, "author": { "login": "ann" } });
+    let between = json!({ "merge_base_commit": { "sha": sha(1) }, "total_commits": 1, "commits": [commit], "files": [{ "filename": "README.md" }] });
+    let scenario = Scenario::of([Run::new(1, installing("1.4.2", Job::passed("test"))), red(2), red(3)]);
+    let body = issue_for(scenario.route("/compare/", move |_, _| Some(Reply::json(200, &between))), "").body;
+    assert_has(&body, &["loom went from 1.4.2 to 1.5.0", "`pip install loom==1.4.2`"]);
+    assert!(!body.contains("**Owner:**") && !body.contains("by ann"), "{body}");
+}
+
+#[test]
 fn owners_are_mentioned_and_labels_added_only_if_the_config_asks() {
     const NOTIFY: &str = "[track]\nnotify = true\nlabels = ['bug']";
     assert_eq!(
