@@ -24,8 +24,26 @@ pub struct Commands {
     pub variables: Vec<VariableRule>,
     /// A call that runs tools in other folders than its own, or in a container.
     pub runs_elsewhere: Lazy,
-    /// A call that runs them in its `folder`.
+    /// A call that runs them in its `folder`, in a `package` that it names, or in `several`.
     pub runs_in: Lazy,
+    /// A call that only prepares, and one that may start any tool.
+    pub prepares: Lazy,
+    pub wraps: Lazy,
+    /// The layouts whose tools count their failures once in each call.
+    pub counted_once: Globs,
+    #[serde(rename = "source")]
+    pub sources: Vec<SourceRule>,
+}
+
+/// A tool that gives its paths from a folder which it does not run in. launchers.toml explains each key.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SourceRule {
+    pub programs: Globs,
+    pub call: Lazy,
+    pub path: Lazy,
+    #[serde(default)]
+    pub needs_folder: bool,
 }
 
 /// A test runner, a formatter or a linter. docs/reproduce.md explains each key.
@@ -42,6 +60,9 @@ pub struct Runner {
     pub needs_call: bool,
     pub flags: BTreeMap<String, Globs>,
     pub drops: Globs,
+    /// The flags that make it run in another folder, and those that name its project's.
+    pub enters: Globs,
+    pub projects: Globs,
     pub levels: Option<[String; 2]>,
     pub reproduce: Vec<Template>,
     pub fix: Vec<Template>,
@@ -70,6 +91,7 @@ pub struct Launcher {
     pub becomes: Option<String>,
     pub keeps: Globs,
     pub enters: Globs,
+    pub selects: Globs,
     pub drops: Globs,
 }
 
@@ -142,7 +164,9 @@ mod tests {
 
     #[test]
     fn every_runner_names_known_reports_and_its_own_groups_and_every_regex_compiles() {
-        let mut regexes = vec![&COMMANDS.runs_elsewhere];
+        let mut regexes = vec![&COMMANDS.runs_elsewhere, &COMMANDS.runs_in, &COMMANDS.prepares, &COMMANDS.wraps];
+        regexes.extend(COMMANDS.sources.iter().flat_map(|rule| [&rule.call, &rule.path]));
+        COMMANDS.counted_once.0.iter().for_each(|id| assert_eq!(Catalogue::correction(id), None, "{id}"));
         regexes.extend(COMMANDS.variables.iter().flat_map(|rule| rule.value.iter().chain(&rule.needed)));
         for runner in &COMMANDS.runners {
             runner.reads.0.iter().for_each(|id| assert_eq!(Catalogue::correction(id), None, "{id}"));

@@ -48,6 +48,8 @@ pub enum PathRole {
     Near,
     /// The `line` alone, for an error whose file is known.
     Line,
+    /// The `folder` that holds an error's file.
+    Holder,
     /// The line of a build file whose command failed.
     Command,
 }

@@ -1,5 +1,7 @@
 //! The calls that a script makes, each with its folder and its variables.
 
+pub mod flags;
+pub mod launch;
 mod shell;
 
 use self::shell::{Part, Token};
@@ -43,6 +45,12 @@ pub struct Call {
     pub folder: Option<String>,
     /// The latest value of a name comes last.
     pub variables: Variables,
+}
+
+impl Call {
+    pub fn text(&self) -> String {
+        self.words.iter().map(|word| &*word.text).collect::<Vec<_>>().join(" ")
+    }
 }
 
 pub fn of_step(step: &Step, paths: &Paths) -> Vec<Call> {

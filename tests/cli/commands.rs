@@ -112,3 +112,26 @@ fn only_vstest_is_given_a_filter() {
     );
     assert_eq!(reproduce(script, "failed Shop.Cart.Adds (3ms)\n  Values differ"), "none");
 }
+
+#[test]
+fn a_package_is_reached_once_by_its_folder_or_else_by_its_name() {
+    let jest = "FAIL a.test.js\n  ● adds\n    Error: no\n      at Object.toBe (a.test.js:3:19)";
+    let placed =
+        format!("{jest}\n/home/runner/work/a/a/libs/till:\n ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL  Command failed");
+    for (script, output, start) in [
+        ("pnpm --filter @shop/till exec jest", &*placed, "cd libs/till && pnpm exec jest"),
+        ("pnpm -r --filter './libs/*' exec jest", &placed, "cd libs/till && pnpm exec jest"),
+        ("pnpm --filter till exec jest", jest, "pnpm --filter till exec jest"),
+        ("npm exec -w libs/till -- jest --env=node", jest, "cd libs/till && npx jest --env=node"),
+        ("npx -w till jest", jest, "npx -w till jest"),
+    ] {
+        assert_eq!(reproduce(script, output), format!("{start} --runTestsByPath a.test.js -t '^adds$'"), "{script}");
+    }
+    let vitest =
+        " RUN  v4.1.0 /home/runner/work/a/a/libs/till\n⎯⎯⎯ Failed Tests 1 ⎯⎯⎯\n FAIL  a.test.js > adds\nError: no";
+    for script in ["npx vitest run --globals --root libs/till", "npx -w libs/till vitest run --globals"] {
+        let command = r"cd libs/till && npx vitest run a.test.js --globals -t '^\s?adds$'";
+        assert_eq!(reproduce(script, vitest), command, "{script}");
+    }
+    assert_eq!(reproduce("go -C shop test ./...", GO), "cd shop && go test -run '^TestAdds$' example.com/shop");
+}

@@ -95,7 +95,10 @@ fn each_recorded_report_gives_its_problems() {
         for (name, answer) in answers {
             let output = fs::read_to_string(folder.join(format!("{name}.log"))).unwrap();
             let script = answer.ran.as_deref().unwrap_or("./ci.sh");
-            let report = triage(&stamped("09:00:00", &step(script, &format!("{output}\n{TRAILER}"))));
+            // A step's title has only the first line of its script.
+            let step =
+                step(script, &format!("{output}\n{TRAILER}")).replacen(script, script.lines().next().unwrap(), 1);
+            let report = triage(&stamped("09:00:00", &step));
             differences.extend(answer.differences(&report).iter().map(|difference| format!("{name}: {difference}")));
         }
     }

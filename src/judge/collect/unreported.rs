@@ -70,9 +70,14 @@ impl<'s, 'a> Unreported<'s, 'a> {
         let lines = self.step.lines();
         let is_of_checker =
             matches!(category::of(self.step, cause, false), Category::Build | Category::Lint | Category::Test);
+        let mut subjects: HashSet<_> = subject(lines, cause).into_iter().collect();
         let cause = &lines[cause];
         let mut seen = HashSet::from([cause.message]);
-        let is_new = |&index: &usize| is_like(&lines[index], cause, is_of_checker) && seen.insert(lines[index].message);
+        let is_new = |&index: &usize| {
+            is_like(&lines[index], cause, is_of_checker)
+                && seen.insert(lines[index].message)
+                && subject(lines, index).is_none_or(|it| subjects.insert(it))
+        };
         let found: Vec<usize> = (0..lines.len()).filter(is_new).take(MOST).collect();
         found.into_iter().map(|index| self.claim(index, index)).collect()
     }
@@ -170,6 +175,14 @@ fn is_own_error(line: &Candidate) -> bool {
         && !line.signals.any(&[Vague, Heading, Logged, Aftermath, Survived])
         && !line.is_transient()
         && !line.is_about_tests()
+}
+
+/// The line that heads an indented message, and what this line of it is about. A message may say one thing twice.
+fn subject(lines: &[Candidate], index: usize) -> Option<(usize, String)> {
+    let found = lines[index].cause()?;
+    let title = found.pattern.spec().title.as_ref().filter(|title| title.contains('{'))?;
+    let head = lines[..=index].iter().rposition(|line| line.indentation() == 0 && !line.message.is_empty())?;
+    Some((head, found.fill(title)))
 }
 
 /// A checker reports each of its findings in the same form.

@@ -6,7 +6,7 @@ use crate::judge::rank::shape::place_in;
 use crate::judge::rank::{Candidate, Signal};
 use crate::judge::steps::RankedStep;
 use crate::log::{Line, Mark};
-use crate::model::{Basis, Category, Failure, Finding, Location};
+use crate::model::{Anchor, Basis, Category, Failure, Finding, Location, RepoPath};
 use crate::patterns::layout::Package;
 use crate::patterns::{Found, PathRole, PathRule, Paths};
 
@@ -107,8 +107,18 @@ pub fn in_package(step: &RankedStep, line: &Line, finding: Finding) -> Finding {
     let (line, location) =
         own.or_else(|| failed_command(step, line, &finding)).map_or((line, None), |it| (it.0, Some(it.1)));
     let package = step.listing.packages.of_line(line, step.catalogue);
-    let location = location.map(|location| package.place(location, step.catalogue));
+    let location = location.map(|it| in_holder(step, line, &it).unwrap_or_else(|| package.place(it, step.catalogue)));
     with_package(step, &package, Finding { failure: Failure { location, ..finding.failure }, ..finding })
+}
+
+/// An error may name its file's folder in full.
+fn in_holder(step: &RankedStep, line: &Line, place: &Location) -> Option<Location> {
+    let paths = step.catalogue.paths();
+    let found = paths.for_error(PathRole::Holder, &line.text).find_map(|rule| rule.regex.first(&line.text))?;
+    let folder = paths.folder(&found.field("folder")?).filter(|it| it.anchor == Anchor::Root)?;
+    let path = RepoPath::normal(&format!("./{}/{}", folder.path, place.path.file_name()));
+    let is_same = !folder.path.is_empty() && path.may_be(&place.path);
+    is_same.then_some(Location { path, line: place.line, anchor: Anchor::Root })
 }
 
 /// A step that says nothing but its exit code may still show which command gave it.

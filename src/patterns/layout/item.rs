@@ -24,6 +24,8 @@ pub struct Item<'a> {
     pub blocks: Vec<&'a Block>,
     pub(super) role: EntryRole,
     pub(super) fields: Fields,
+    /// The captures of the line that closes its part of the output, such as Cargo's package and target.
+    pub(super) footer: Fields,
     /// The entries that the message and the location came from. An earlier entry is the better source.
     pub(super) sources: [usize; 2],
 }
@@ -97,6 +99,7 @@ impl<'a> Item<'a> {
             blocks: vec![block],
             role: entry.role,
             fields,
+            footer: Fields::new(),
             sources: [block.entry; 2],
         })
     }
@@ -131,6 +134,8 @@ impl<'a> Item<'a> {
             && agree(self.source.name.as_deref(), other.source.name.as_deref())
             && agree(self.source.project.as_deref(), other.source.project.as_deref())
             && agree(self.package(), other.package())
+            && self.source.run.zip(other.source.run).is_none_or(|(ours, theirs)| ours == theirs)
+            && (self.footer == other.footer || self.footer.is_empty() || other.footer.is_empty())
     }
 
     /// Takes in what another block says of the same test or diagnostic.
@@ -187,7 +192,7 @@ impl<'a> Item<'a> {
 /// frames from the folder of its project.
 fn innermost(mut frames: impl Iterator<Item = Location>, stated: Option<Location>) -> Option<Location> {
     let Some(first) = frames.next() else { return stated };
-    let Some(stated) = stated.filter(|_| first.anchor == Anchor::Folder && first.path.contains('/')) else {
+    let Some(stated) = stated.filter(|_| first.anchor == Anchor::Folder) else {
         return Some(first);
     };
     let above = |frame: Location| Some(stated.path.strip_suffix(&*frame.path)?.strip_suffix('/')?.to_owned());

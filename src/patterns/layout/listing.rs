@@ -89,6 +89,7 @@ fn lend_captures(items: &mut [Item], notes: &[Item]) {
     for item in items {
         let header = headers.iter().rfind(|it| it.layout.id == item.layout.id && it.line.number < item.line.number);
         let footer = footers.iter().find(|it| it.layout.id == item.layout.id && it.line.number > item.line.number);
+        item.footer = footer.map(|it| it.fields.clone()).unwrap_or_default();
         for (name, value) in footer.into_iter().chain(header).flat_map(|it| &it.fields) {
             item.fields.entry(name.clone()).or_insert_with(|| value.clone());
         }
@@ -253,6 +254,8 @@ fn join_reruns(items: &mut Vec<Item>) {
                 item.source.cwd.path.clone(),
                 item.source.name.clone(),
                 item.source.project.clone(),
+                item.source.run,
+                item.footer.clone(),
             )
         });
         match key.map(|key| *first.entry(key).or_insert(items.len())).and_then(|at| items.get_mut(at)) {

@@ -7,6 +7,7 @@ mod collector;
 mod item;
 mod listing;
 mod packages;
+mod scripted;
 mod spec;
 mod template;
 

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 
 use super::item::Item;
+use super::scripted::{Scripted, Site, Source};
 use super::spec::EntryRole;
 use crate::log::{Line, Mark, Step};
 use crate::model::{Anchor, Folder, Location, RepoPath};
 use crate::patterns::Catalogue;
-use crate::patterns::commands::COMMANDS;
-use crate::script::{self, Call};
 
 /// Where some output came from.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,6 +18,9 @@ pub struct Package {
     pub(super) project: Option<RepoPath>,
     /// A runner's name for it, where none gives its folder.
     pub name: Option<String>,
+    /// Which run of its tool it is, where the script runs that in several folders.
+    pub(super) run: Option<usize>,
+    sources: Vec<Source>,
 }
 
 /// The output from one line on, up to the next span of the same stream.
@@ -52,21 +54,21 @@ pub struct Packages {
     modules: Vec<(String, Option<String>, RepoPath)>,
     /// The lines that only say that the task in a folder has failed.
     ends: Vec<(u64, Folder)>,
+    script: Scripted,
+    /// The folder of the output that only the script can place. `None` where a trace or an input tells more.
+    unplaced: Option<Folder>,
 }
 
 impl Packages {
     /// `banners` are the lines that tell of packages, in order.
     pub(super) fn of(step: &Step, banners: &[&Item], catalogue: &Catalogue) -> Self {
-        let calls = script::of_step(step, catalogue.paths());
+        let script = Scripted::of(step, catalogue.paths());
         let has_subshell =
             step.commands().iter().flat_map(|it| it.split(['&', ';'])).any(|it| it.trim().starts_with('('));
         let is_traced = banners.iter().any(|it| it.role == EntryRole::Cd);
         let input = step.script.iter().find_map(|line| line.text.trim().strip_prefix("working-directory: "));
-        let flagged = folder_by_flag(&calls, catalogue);
-        let shell = input
-            .or(flagged.as_deref())
-            .or(script::only_folder(&calls).filter(|it| !it.is_empty() && !is_traced))
-            .and_then(|it| catalogue.paths().folder(it));
+        let scripted = || script.site().folder().filter(|_| !is_traced || script.moves_by_flags());
+        let shell = input.map_or_else(scripted, |it| catalogue.paths().folder(it));
         let shell = shell.filter(|it| !it.path.starts_with("..")).unwrap_or_default();
         let has_lost_banners = step.unkept.iter().any(|it| {
             catalogue
@@ -75,8 +77,9 @@ impl Packages {
                 .is_some_and(|it| it.role.tells_package())
         });
         let outer = if has_lost_banners { unknown() } else { shell.clone() };
+        let unplaced = (input.is_none() && !is_traced).then(|| shell.clone());
         let unprefixed = Stream { spans: vec![Span { outer, ..Span::default() }], entered: Vec::new(), shell };
-        let mut all = Self { streams: HashMap::from([(None, unprefixed)]), ..Self::default() };
+        let mut all = Self { streams: HashMap::from([(None, unprefixed)]), script, unplaced, ..Self::default() };
         banners.iter().for_each(|banner| all.read(banner, has_subshell, catalogue));
         // A task that fails says so. After one that passed, the step went on to other commands.
         let last = all.streams.get_mut(&None).and_then(|it| it.spans.last_mut()).filter(|_| step.has(Mark::Trailer));
@@ -164,18 +167,33 @@ impl Packages {
 
     /// The package that printed a line.
     pub fn of_line(&self, line: &Line, catalogue: &Catalogue) -> Package {
+        self.at(line, catalogue, || (self.script.site(), None))
+    }
+
+    /// `scripted` is asked where the output itself does not tell.
+    fn at(&self, line: &Line, catalogue: &Catalogue, scripted: impl Fn() -> (Site, Option<usize>)) -> Package {
         let stream = self.streams.get(&named(line, "task", catalogue)).or(self.streams.get(&None));
         let Some(span) = stream.and_then(|it| it.spans.iter().rfind(|span| span.from <= line.number)) else {
             return Package::default();
         };
         let name = named(line, "package", catalogue).or(span.name.clone()).filter(|_| span.folder.is_none());
-        Package { cwd: span.folder.clone().unwrap_or(span.outer.clone()), project: None, name }
+        let package = Package { cwd: span.folder.clone().unwrap_or(span.outer.clone()), name, ..Package::default() };
+        if span.folder.is_some() || package.name.is_some() || self.unplaced.as_ref() != Some(&span.outer) {
+            return package;
+        }
+        let (site, run) = scripted();
+        let package = Package { run, sources: self.script.sources.clone(), ..package };
+        match site {
+            Site::Named(name) => Package { name: Some(name), ..package },
+            site => Package { cwd: site.folder().unwrap_or_else(unknown), ..package },
+        }
     }
 
     /// The same for a report, whose tool may have named its project's folder.
     pub(super) fn of_item(&self, item: &Item, notes: &[Item], catalogue: &Catalogue) -> Package {
         let start = &item.blocks[0].lines[item.blocks[0].start];
-        let (mut package, task) = (self.of_line(start, catalogue), named(start, "task", catalogue));
+        let mut package = self.at(start, catalogue, || self.script.site_of(item, notes, catalogue.paths()));
+        let task = named(start, "task", catalogue);
         if let Some(folder) = entered_by_echo(item, notes, catalogue).filter(|_| task.is_none()) {
             let is_there = package.cwd.path.ends_with(&*folder.path);
             package.cwd = if is_there { package.cwd } else { folder.within(&package.cwd) };
@@ -190,9 +208,13 @@ impl Packages {
         };
         // pytest gives its paths from the folder that it was started in, which may lie above the project's.
         let file = item.test.as_ref().and_then(|test| test.file()).or_else(|| Some(item.location.clone()?.path));
-        let (above, _) = project.path.above(file.as_deref().unwrap_or_default());
-        let cwd = Folder { path: above.to_owned().into(), anchor: project.anchor };
-        Package { cwd, project: Some(project.path.clone()), name: None }
+        let (above, shared) = project.path.above(file.as_deref().unwrap_or_default());
+        // A flag that names the project shows the way to it, and the test may then lie outside.
+        let flagged = self.script.projects(item, catalogue.paths());
+        let by_flag =
+            flagged.iter().map(|path| project.path.above(&format!("{path}/"))).find(|it| it.1 > 0 && shared == 0);
+        let cwd = Folder { path: by_flag.map_or(above, |it| it.0).to_owned().into(), anchor: project.anchor };
+        Package { cwd, project: by_flag.is_none().then(|| project.path.clone()), ..Package::default() }
     }
 
     /// Modules that are built at once mix their output, so a report's task is asked for only where several failed.
@@ -201,17 +223,6 @@ impl Packages {
         let own = failed.iter().find(|(_, task, _)| failed.len() == 1 || task.as_deref() == item.field("task"));
         own.map(|(.., folder)| folder)
     }
-}
-
-/// The folder to which a flag sends each call of the script, as `npm --prefix` does.
-fn folder_by_flag(calls: &[Call], catalogue: &Catalogue) -> Option<String> {
-    let folder = |call: &Call| {
-        let text = call.words.iter().map(|word| &*word.text).collect::<Vec<_>>().join(" ");
-        let target = COMMANDS.runs_in.first(Some(&text).filter(|text| text.contains(" -"))?)?.field("folder")?;
-        script::entered(call.folder.as_deref(), &target, catalogue.paths())
-    };
-    let first = folder(calls.first()?)?;
-    calls[1..].iter().all(|call| folder(call).as_ref() == Some(&first)).then_some(first)
 }
 
 /// Make shows `cd till && pytest` but not where that ends, so the folder holds only for that tool's reports.
@@ -254,6 +265,10 @@ fn after_cd(before: &Folder, entered: Option<Folder>, has_subshell: bool) -> Fol
 impl Package {
     /// A place that its tool gave, from the repository's root where that can be told.
     pub fn place(&self, location: Location, catalogue: &Catalogue) -> Location {
+        let is_relative = matches!(location.anchor, Anchor::Folder | Anchor::Workspace);
+        if let Some(placed) = self.sources.iter().filter(|_| is_relative).find_map(|source| source.place(&location)) {
+            return placed;
+        }
         let is_lost = self.name.is_some()
             && location.anchor != Anchor::Root
             && catalogue.paths().package_of(&location.path).is_none();

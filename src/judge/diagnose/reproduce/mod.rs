@@ -1,13 +1,11 @@
 //! The commands that show one problem alone and that fix it. They start from what the step really ran, and are for the
 //! repository's root.
 
-mod flags;
-mod launch;
 mod ran;
+mod site;
 mod variables;
 mod write;
 
-use launch::Launch;
 use ran::Ran;
 
 use crate::judge::collect::Passage;
@@ -17,6 +15,7 @@ use crate::model::{Anchor, Finding};
 use crate::patterns::commands::{COMMANDS, Runner, Template};
 use crate::patterns::layout::Fields;
 use crate::script::Call;
+use crate::script::launch::Launch;
 
 /// Adds the finding's commands, unless the folder that its tool ran in is unknown.
 pub fn with_commands(step: &RankedStep, passage: &Passage, finding: Finding) -> Finding {
@@ -54,7 +53,9 @@ impl Problem<'_> {
     fn command(&self, templates: Templates) -> Option<String> {
         let mut runners = self.runners.iter().filter(|runner| !templates(runner).is_empty()).peekable();
         runners.peek()?;
-        let in_script = self.for_each_call(&self.ran.script, templates, false);
+        let in_folder = self.for_each_call(&self.ran.calls_in_folder(), templates, false);
+        let in_script =
+            if in_folder.is_empty() { self.for_each_call(&self.ran.script, templates, false) } else { in_folder };
         let echoed = || {
             let mut all = self.ran.echoed_before(self.line).map(|calls| self.for_each_call(&calls, templates, true));
             all.find(|commands| !commands.is_empty())
@@ -77,8 +78,9 @@ impl Problem<'_> {
         for (call, runner) in calls.iter().flat_map(|call| self.runners.iter().map(move |runner| (call, runner))) {
             let Some(mut launch) = Launch::of(runner, call, self.ran.paths()) else { continue };
             if !is_echo {
-                launch.call.folder = self.ran.folder_of(&launch.call);
+                self.ran.settle(&mut launch);
             }
+            self.ran.drop_way_in(runner, &mut launch.call);
             let writer = self.writer(runner);
             if writer.has_template(templates(runner), &launch) {
                 let command = writer.seen(templates(runner), &launch, is_echo);

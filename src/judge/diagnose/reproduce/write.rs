@@ -1,12 +1,12 @@
 //! Fills a runner's templates with a problem's captures and the flags of the call.
 
-use super::flags::{self, Site};
-use super::launch::{Launch, name_of};
+use super::site::Site;
 use super::variables;
 use crate::patterns::Paths;
 use crate::patterns::commands::{Runner, Template};
 use crate::patterns::layout::{Fields, escaped, quoted, word};
-use crate::script::{Call, Word, is_absolute};
+use crate::script::launch::{Launch, name_of};
+use crate::script::{Call, Word, flags, is_absolute};
 
 /// The captures that hold a path, which a tool may give in full.
 const PATH_FIELDS: [&str; 5] = ["file", "node", "suite", "spec", "build"];
@@ -26,8 +26,7 @@ impl Writer<'_> {
     /// The command for a call in the script, or for one that a wrapper echoed.
     pub fn seen(&self, templates: &[Template], launch: &Launch, is_echo: bool) -> Option<String> {
         let site = Site { folder: launch.call.folder.as_deref()?, paths: self.paths };
-        let (program, arguments) = launch.call.words.split_first()?;
-        let mut head = [&launch.launchers[..], std::slice::from_ref(program)].concat();
+        let (mut head, arguments) = (launch.head(), &launch.call.words[1..]);
         head.iter_mut().filter(|word| is_installed(&word.text, site)).for_each(|it| it.text = name_of(&it.text).into());
         if let (Some(other), Some(last)) = (&self.runner.becomes, head.last_mut()) {
             let folder = last.text.rfind('/').map_or("", |at| &last.text[..=at]);

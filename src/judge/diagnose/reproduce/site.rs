@@ -1,39 +1,8 @@
-//! Picks out the flags of a call that a command keeps, and writes them so that they are only data.
+//! Writes the words of a call for the folder that a command runs in, so that they are only data.
 
 use crate::patterns::Paths;
-use crate::patterns::commands::{Globs, fits};
 use crate::patterns::layout::quoted;
 use crate::script::{Word, is_absolute};
-
-/// How many of `words` the flag at their start takes up, if it is listed. An entry that ends in `=` takes a value.
-pub fn length(listed: &Globs, words: &[Word]) -> Option<usize> {
-    let word = &*words.first()?.text;
-    listed.0.iter().find_map(|entry| match entry.strip_suffix('=') {
-        Some(name) if word == name => Some(words.len().min(2)),
-        Some(name) => (word.starts_with(entry) || name.len() == 2 && word.starts_with(name)).then_some(1),
-        None => fits(entry, word).then_some(1),
-    })
-}
-
-/// The words of the listed flags.
-pub fn only(listed: &Globs, words: &[Word]) -> Vec<Word> {
-    split(listed, words).0
-}
-
-pub fn without(listed: &Globs, words: &[Word]) -> Vec<Word> {
-    split(listed, words).1
-}
-
-fn split(listed: &Globs, mut words: &[Word]) -> (Vec<Word>, Vec<Word>) {
-    let (mut flags, mut others) = (Vec::new(), Vec::new());
-    while !words.is_empty() {
-        let length = length(listed, words);
-        let (first, rest) = words.split_at(length.unwrap_or(1));
-        if length.is_some() { &mut flags } else { &mut others }.extend_from_slice(first);
-        words = rest;
-    }
-    (flags, others)
-}
 
 /// Where a command will be run.
 #[derive(Clone, Copy)]

@@ -12,6 +12,8 @@ const DEEPEST: usize = 4;
 pub struct Launch {
     /// The launchers that are kept, with their flags.
     pub launchers: Vec<Word>,
+    /// The flags that choose a workspace's package, which follow the first launcher's name.
+    pub selection: Vec<Word>,
     /// Its words start with the program.
     pub call: Call,
 }
@@ -19,7 +21,7 @@ pub struct Launch {
 impl Launch {
     /// `None` if the call is of something else, or runs no tests.
     pub fn of(runner: &Runner, call: &Call, paths: &Paths) -> Option<Self> {
-        let mut launch = Self { launchers: Vec::new(), call: call.clone() };
+        let mut launch = Self { launchers: Vec::new(), selection: Vec::new(), call: call.clone() };
         for _ in 0..=DEEPEST {
             let (program, arguments) = launch.call.words.split_first()?;
             let has = |listed| !flags::only(listed, arguments).is_empty();
@@ -34,13 +36,19 @@ impl Launch {
         None
     }
 
+    /// The words up to the program.
+    pub fn head(&self) -> Vec<Word> {
+        let (first, others) = self.launchers.split_at(self.launchers.len().min(1));
+        [first, &self.selection, others, &self.call.words[..1]].concat()
+    }
+
     /// Takes over what the launcher at the call's start, with the flags `given`, means for the program behind it.
     fn pass(&mut self, launcher: &Launcher, given: &[Word], paths: &Paths) {
         let given = flags::without(&launcher.drops, given);
-        if let Some(last) = flags::only(&launcher.enters, &given).last() {
-            let target = last.text.rsplit('=').next().unwrap_or_default();
-            self.call.folder = script::entered(self.call.folder.as_deref(), target, paths);
+        if let Some(target) = flags::value(&launcher.enters, &given) {
+            self.call.folder = script::entered(self.call.folder.as_deref(), &target, paths);
         }
+        self.selection.extend(flags::only(&launcher.selects, &given));
         self.call.variables.extend(given.iter().filter_map(script::assignment));
         let word = |text: &str| match text.contains('*') {
             true => self.call.words[0].clone(),
@@ -61,7 +69,8 @@ fn opening(launcher: &Launcher, words: &[Word]) -> Option<(usize, Vec<Word>)> {
             at += 1;
             continue;
         }
-        let listed = [&launcher.keeps, &launcher.enters, &launcher.drops].map(|it| flags::length(it, &words[at..]));
+        let listed = [&launcher.keeps, &launcher.enters, &launcher.selects, &launcher.drops]
+            .map(|it| flags::length(it, &words[at..]));
         let is_other = word.text.starts_with('-') || script::assignment(word).is_some();
         let Some(length) = listed.into_iter().flatten().next().or(is_other.then_some(1)) else { break };
         given.extend_from_slice(&words[at..at + length]);
