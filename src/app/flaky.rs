@@ -40,7 +40,7 @@ pub fn flaky(request: &Request, context: &Context) -> anyhow::Result<(FlakyTests
     past.allow(Budget::OF_A_PERIOD);
     let mut gaps = Vec::from_iter(timeline.gap.clone());
     gaps.extend(past.gap_of(history::sync(&archive, &runs), repo));
-    history::sample_passing_logs(&archive, &runs);
+    gaps.extend(past.gap_of(history::sample_passing_logs(&archive, &runs), repo));
     let mut tests = history::test_records(&archive, &runs);
     match &request.test {
         Some(name) if tests.iter().any(|it| it.test == *name) => tests.retain(|it| it.test == *name),

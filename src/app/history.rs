@@ -36,6 +36,7 @@ pub fn search(request: &Request, context: &Context) -> anyhow::Result<(Occurrenc
         query: request.query.clone().into(),
         since: period.since,
         runs: runs.len(),
+        green_runs: runs.iter().filter(|run| history::runs::is_green(run) && run.attempt == 1).count(),
         matches: history::search(&archive, &runs, &request.query),
         gaps: period.gap.into_iter().chain(unread).collect(),
         repo,

@@ -154,11 +154,16 @@ pub fn fetch(session: &Session, infos: &[RunInfo]) -> anyhow::Result<Vec<JudgedR
         })
     };
     let mut runs: Vec<Run> = results.into_iter().zip(infos).map(or_gap).collect();
-    for run in &mut runs {
-        unstarted::add_workflow_file(session, run);
+    let listed: Vec<_> = runs.iter().filter_map(|run| Some((run.info.as_ref()?, &run.jobs[..]))).collect();
+    let missed = |run: &Run| {
         // Beside other runs, one whose success would prove nothing is not missed.
-        let info = run.info.as_ref().filter(|info| infos.len() == 1 || info.bearing() != Bearing::MayTest);
-        run.missing.extend(info.and_then(|info| commit::all_skipped(info, &run.jobs)));
+        let info = run.info.as_ref().filter(|info| infos.len() == 1 || info.bearing() != Bearing::MayTest)?;
+        commit::missed(session, info, &run.jobs, &listed)
+    };
+    let missing: Vec<_> = runs.iter().map(missed).collect();
+    for (run, missing) in runs.iter_mut().zip(missing) {
+        unstarted::add_workflow_file(session, run);
+        run.missing.extend(missing);
     }
     let mut runs: Vec<_> = runs.into_iter().map(|run| JudgedRun::of(run, &session.context.catalogue)).collect();
     test_reports::fetch(session, &mut runs);

@@ -20,7 +20,7 @@ use std::cmp::Reverse;
 pub use self::job::{Excuse, by_job, excuse};
 pub use self::origin::{lacked_by_base, origin};
 pub use self::table::rule_on;
-pub use self::waivers::Waivers;
+pub use self::waivers::{Waivers, job_of};
 use crate::cluster;
 use crate::judge::JudgedRun;
 use crate::model::*;

@@ -3,7 +3,7 @@
 use wildmatch::WildMatch;
 
 use crate::model::{Conclusion, Job, Masked};
-use crate::patterns::words::{self, DOUBTFUL_HOUSEKEEPING, HOUSEKEEPING, WORK_VERBS};
+use crate::patterns::words::{self, CONDITIONS, DOUBTFUL_HOUSEKEEPING, HOUSEKEEPING, THINGS_STOPPED, WORK_VERBS};
 
 /// The steps that did not run after the first that did not pass, without the clean-up that the runner adds to an action.
 pub fn steps(job: &Job) -> impl Iterator<Item = &Masked> {
@@ -34,7 +34,9 @@ pub fn is_housekeeping(name: &str) -> bool {
     let words: Vec<&str> = words::of(name).collect();
     let goes_on_to_work =
         words.windows(2).any(|two| ["and", "&", "+", "then"].contains(&two[0]) && WORK_VERBS.has(two[1]));
-    HOUSEKEEPING.opens(name) && !goes_on_to_work
+    let mut object = words.iter().skip(1).take_while(|word| !CONDITIONS.has(word));
+    let stops_service = name.starts_with("stop ") && object.any(|word| THINGS_STOPPED.has(word));
+    (HOUSEKEEPING.opens(name) || stops_service) && !goes_on_to_work
         || DOUBTFUL_HOUSEKEEPING.opens(name) && !words.iter().any(|word| WORK_VERBS.has(word))
 }
 
@@ -49,9 +51,16 @@ mod tests {
         {
             assert!(is_housekeeping(name), "{name}");
         }
-        for name in
-            ["Upload and verify the wheels", "Clean build", "Post deploy checks", "Run the tests", "Test uploads"]
-        {
+        for name in [
+            "Upload and verify the wheels",
+            "Clean build",
+            "Post deploy checks",
+            "Run the tests",
+            "Test uploads",
+            "Stop on API breakage",
+            "Stop if the server is slow",
+            "Stop regressions",
+        ] {
             assert!(!is_housekeeping(name), "{name}");
         }
     }

@@ -121,6 +121,6 @@ fn findings_of<'p>(job: &JobRuling, problems: &'p [Problem]) -> impl Iterator<It
 }
 
 /// The job that a failure happened in.
-pub(super) fn job_of<'r>(failure: &Failure, runs: &'r [JudgedRun]) -> Option<&'r Job> {
+pub fn job_of<'r>(failure: &Failure, runs: &'r [JudgedRun]) -> Option<&'r Job> {
     runs.iter().flat_map(|run| &run.jobs).find(|job| failure.is_of(job))
 }

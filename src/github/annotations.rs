@@ -1,9 +1,13 @@
 //! Lists check runs with how many annotations each has, so that only those with some need a request.
 
+use futures_util::stream::{self, StreamExt};
+
 use super::checks::CheckRun;
+use super::fetch::JOBS_AT_ONCE;
 use super::{Fetcher, GitHub, Result, Route};
 use crate::log::Evidence;
 use crate::model::{AnnotatedJob, RunInfo};
+use crate::redact::Known;
 
 impl GitHub {
     /// The check runs of every attempt of a run, from at most `pages` requests.
@@ -30,6 +34,11 @@ impl GitHub {
 }
 
 impl Fetcher<'_> {
+    /// The values that were masked in each of these jobs' logs.
+    pub fn secrets_of_each(&self, run: &RunInfo, job_ids: &[u64]) -> Vec<Result<Known>> {
+        self.wait_for(stream::iter(job_ids).map(|&id| self.secrets_in_log(run, id)).buffered(JOBS_AT_ONCE).collect())
+    }
+
     /// One job's log alone. It is not kept, since the store holds whole jobs.
     pub fn log_of(&self, run: &RunInfo, job_id: u64) -> Result<Evidence> {
         Ok(self.wait_for(self.log(run, job_id))?.0)

@@ -17,7 +17,7 @@ use crate::model::{Annotation, Conclusion, Gap, Job, Run, RunInfo};
 use crate::redact::Known;
 
 /// Each job takes two requests at a time. GitHub allows 100, but advises far fewer.
-const JOBS_AT_ONCE: usize = 8;
+pub(super) const JOBS_AT_ONCE: usize = 8;
 const RUNS_AT_ONCE: usize = 6;
 /// A log that is still missing this long after its job ended will not come.
 const UPLOAD_GRACE: SignedDuration = SignedDuration::from_hours(1);
@@ -97,11 +97,7 @@ impl<'a> Fetcher<'a> {
 
     /// The values that were masked in a job's log. If the job came from the store, the log is read again for them.
     pub fn secrets_of(&self, run: &RunInfo, job: &Job) -> Result<Known> {
-        let of_log = async |job: &Job| {
-            let id = job.id.unwrap_or_default();
-            let held = self.github.secrets.borrow().get(&(run.repo.clone(), id)).map(Known::values_alone);
-            if let Some(known) = held { Ok(known) } else { Ok(self.log(run, id).await?.1) }
-        };
+        let of_log = async |job: &Job| self.secrets_in_log(run, job.id.unwrap_or_default()).await;
         self.wait_for(async {
             match of_log(job).await {
                 Err(error @ Error::NotFound { .. }) if job.carried_over => {
@@ -111,6 +107,11 @@ impl<'a> Fetcher<'a> {
                 known => known,
             }
         })
+    }
+
+    pub(super) async fn secrets_in_log(&self, run: &RunInfo, job_id: u64) -> Result<Known> {
+        let held = self.github.secrets.borrow().get(&(run.repo.clone(), job_id)).map(Known::values_alone);
+        if let Some(known) = held { Ok(known) } else { Ok(self.log(run, job_id).await?.1) }
     }
 
     pub(super) fn wait_for<T>(&self, work: impl Future<Output = T>) -> T {

@@ -100,6 +100,22 @@ impl GitHub {
         self.list(&Route::repo(repo, format!("pulls/{number}/files")))
     }
 
+    /// The first 300 files that `head` has changed since it parted from `base`.
+    pub fn files_between(&self, repo: &str, base: &str, head: &str) -> Result<Vec<ChangedFile>> {
+        #[derive(Deserialize)]
+        struct Comparison {
+            #[serde(default)]
+            files: Vec<ChangedFile>,
+        }
+        Ok(self.get::<Comparison>(&Route::repo(repo, format!("compare/{base}...{head}")).query("per_page", 1))?.files)
+    }
+
+    /// The closed pull request that brought a commit to `branch`.
+    pub fn pull_merged_as(&self, repo: &str, sha: &str, branch: &str) -> Result<Option<Pull>> {
+        let pulls = self.list::<WirePull>(&Route::repo(repo, format!("commits/{sha}/pulls")))?;
+        Ok(pulls.into_iter().map(Pull::from).find(|pull| !pull.open && pull.base_branch.raw() == branch))
+    }
+
     /// The pull requests from a run's branch, the likeliest first: at the run's commit, then open, then newest.
     ///
     /// The run's own list is empty for a fork, so they are sought by owner and branch.

@@ -40,5 +40,12 @@ pub fn let_through(
         }
     }
     found.problems.sort_by_key(|problem| Reverse(problem.runs));
-    (found, Unread { runs: (runs.len() - lists.len(), runs.len()), jobs: (red.len() - read.len(), red.len()) })
+    (
+        found,
+        Unread {
+            runs: (runs.len() - lists.len(), runs.len()),
+            jobs: (red.len() - read.len(), red.len()),
+            ..Unread::default()
+        },
+    )
 }

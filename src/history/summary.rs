@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::judge::identity::likeness;
 use crate::judge::{self, Context};
+use crate::log::{Evidence, Mark};
 use crate::model::{Basis, Category, Finding, Job, ProblemKind, Warning};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -19,6 +20,9 @@ pub struct JobSummary {
     /// The tests that failed and then passed within the job, each with the warning that says so.
     pub recovered: Vec<(String, String)>,
     pub has_log: bool,
+    /// The log stops before it shows any step to fail or the job to end.
+    #[serde(default)]
+    pub is_log_cut: bool,
     /// Its JUnit reports were read, which may word a test and its message otherwise than the log does.
     pub has_report: bool,
     /// Today's scanner might keep other lines of the log.
@@ -54,7 +58,7 @@ impl JobSummary {
     /// A job that lost its runner or never got one has no log to lack.
     pub fn lacks_log(&self) -> bool {
         let has_none = |it: &Rc<ProblemSummary>| matches!(it.category, Category::Runner | Category::Workflow);
-        !self.has_log && !self.problems.iter().any(has_none)
+        (!self.has_log || self.is_log_cut) && !self.problems.iter().any(has_none)
     }
 
     pub fn of(job: &Job, context: Context) -> Self {
@@ -66,6 +70,7 @@ impl JobSummary {
             is_partial: judged.findings.first().is_some_and(|it| it.failure.completeness.unlisted() > 0),
             recovered: judged.warnings.into_iter().filter_map(recovered).collect(),
             has_log: job.evidence.is_some(),
+            is_log_cut: job.evidence.as_ref().is_some_and(stops_early),
             has_report: has_report(job),
             is_outdated: job.evidence.as_ref().is_some_and(|log| log.revision != context.catalogue.sieve().revision()),
             by_fingerprint: OnceCell::new(),
@@ -98,6 +103,10 @@ impl JobSummary {
             && self.problems.iter().any(is_from_same_tool)
             && !self.problems.iter().any(is_same_test)
     }
+}
+
+fn stops_early(log: &Evidence) -> bool {
+    !log.has_end && !log.steps.iter().any(|step| step.has(Mark::Trailer) || step.has(Mark::Error))
 }
 
 impl ProblemSummary {

@@ -15,10 +15,12 @@ const RUNS_SAMPLED: usize = 20;
 const RUNS_FOLLOWED: usize = 100;
 const PASSES_FOLLOWED: usize = 200;
 
-/// What a sync could not get: for runs and for failed jobs, how many of how many.
+/// What a sync could not get: for runs, failed jobs and a sample's passing jobs, how many of how many.
+#[derive(Default)]
 pub struct Unread {
     pub runs: (usize, usize),
     pub jobs: (usize, usize),
+    pub passes: (usize, usize),
 }
 
 /// Reads the failed jobs of `runs`, which come newest first.
@@ -43,7 +45,7 @@ fn sync_some(archive: &Archive, runs: &[&RunInfo], is_wanted: impl Fn(&Job) -> b
         archive.known_summary(run, job).is_none_or(|it| job.conclusion.is_failure() && it.lacks_log())
     };
     let unread = jobs.iter().filter(is_unread).count();
-    Unread { runs: (runs.len() - lists.len(), runs.len()), jobs: (unread, jobs.len()) }
+    Unread { runs: (runs.len() - lists.len(), runs.len()), jobs: (unread, jobs.len()), ..Unread::default() }
 }
 
 /// The runs that hold a failure, or follow one on the same commit. Of any other, the list of runs says all.
@@ -68,30 +70,36 @@ fn jobs_to_read(attempts: &Attempts) -> Vec<&Job> {
 }
 
 /// Reads some passing jobs of `runs`, which come newest first, for the tests that failed and recovered in them.
-pub fn sample_passing_logs(archive: &Archive, runs: &[&RunInfo]) {
+pub fn sample_passing_logs(archive: &Archive, runs: &[&RunInfo]) -> Unread {
     let ended: Vec<&RunInfo> = runs.iter().copied().filter(|run| has_result(run)).collect();
     let sampled = &ended[..ended.len().min(RUNS_SAMPLED)];
-    read_passes(archive, sampled, PASSES_SAMPLED, |_| true);
+    let unread = read_passes(archive, sampled, PASSES_SAMPLED, |_| true);
     let seen = sightings::of(archive, sampled);
     let retrying = seen.iter().filter(|seen| !seen.summary.recovered.is_empty());
     let (workflows, jobs): (HashSet<u64>, HashSet<&str>) = retrying.map(|it| (it.run.workflow_id, &*it.job)).unzip();
     let followed = ended.iter().copied().filter(|run| workflows.contains(&run.workflow_id)).take(RUNS_FOLLOWED);
-    read_passes(archive, &followed.collect::<Vec<_>>(), PASSES_FOLLOWED, |job| jobs.contains(&*job.name));
+    let later = read_passes(archive, &followed.collect::<Vec<_>>(), PASSES_FOLLOWED, |job| jobs.contains(&*job.name));
+    // The two overlap, so their counts do not add up.
+    Unread { runs: unread.runs.max(later.runs), passes: unread.passes.max(later.passes), ..unread }
 }
 
 /// One job of each matrix of each run comes before a second of any.
-fn read_passes(archive: &Archive, runs: &[&RunInfo], most: usize, is_wanted: impl Fn(&Job) -> bool) {
+fn read_passes(archive: &Archive, runs: &[&RunInfo], most: usize, is_wanted: impl Fn(&Job) -> bool) -> Unread {
     archive.load_jobs(runs);
     let lists: Vec<_> = runs.iter().filter_map(|&run| Some((run, archive.known_jobs(run)?))).collect();
     let mut passes = Vec::new();
     for (run, attempts) in &lists {
         let mut taken = HashMap::<String, usize>::new();
         let jobs = attempts.executed().map(|listed| &listed.job);
-        for job in jobs.filter(|job| job.conclusion == Conclusion::Success && is_wanted(job)) {
+        for job in jobs.filter(|job| job.conclusion == Conclusion::Success && !job.is_check && is_wanted(job)) {
             let turn = taken.entry(job_name::family(&job.name)).and_modify(|turn| *turn += 1).or_default();
             passes.push((*turn, (*run, job)));
         }
     }
     passes.sort_by_key(|&(turn, _)| turn);
-    archive.load_summaries(&passes.into_iter().take(most).map(|(_, pass)| pass).collect::<Vec<_>>());
+    let passes: Vec<_> = passes.into_iter().take(most).map(|(_, pass)| pass).collect();
+    archive.load_summaries(&passes);
+    let unread =
+        passes.iter().filter(|(run, job)| archive.known_summary(run, job).is_none_or(|it| !it.has_log)).count();
+    Unread { runs: (runs.len() - lists.len(), runs.len()), passes: (unread, passes.len()), ..Unread::default() }
 }

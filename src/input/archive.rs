@@ -77,7 +77,7 @@ impl<F: Files> Reader<'_, F> {
             Item::Job { log, steps } => (*log, self.job(*log, steps)),
             Item::System { folder, file } => (*file, self.job_that_never_ran(folder, *file)),
             Item::Report(file) => {
-                (*file, self.files.read(*file, |source| text::read_report(source, &self.files.label(*file))))
+                (*file, self.files.read(*file, |source| text::read_report(source, &self.files.label(*file), true)))
             }
             Item::Loose(file) => {
                 (*file, self.files.read(*file, |source| text::read(source, &self.files.label(*file), self.sieve)))

@@ -47,7 +47,7 @@ pub fn read_reports(artifact: &[u8], sieve: &Sieve) -> anyhow::Result<TestReport
     let run = if zip_file::is_zip(artifact.get(..4).unwrap_or_default()) {
         zip_file::open(Cursor::new(artifact), "artifact", |files| Ok(archive::reports(files, sieve)))?
     } else {
-        text::read_report(artifact, "artifact")?
+        text::read_report(artifact, "artifact", false)?
     };
     let mut all = TestReport::default();
     run.jobs.into_iter().filter_map(|job| job.evidence?.report).for_each(|report| all.append(report));

@@ -6,6 +6,7 @@ use std::mem::swap;
 use anyhow::{bail, ensure};
 
 use super::chunks::LaterChunks;
+use super::junit::Document;
 use super::limits::{self, Gunzip};
 use super::{STANDARD_INPUT, gh_log, junit, layout, page, workflow};
 use crate::decode;
@@ -41,7 +42,7 @@ pub fn read(source: impl Read, file: &str, sieve: &Sieve) -> anyhow::Result<Run>
         return workflow::run(text.whole()?, file);
     }
     text.check()?;
-    if let Some(encoding) = junit::encoding_of_report(&text.chunk) {
+    if let Document::Report(encoding) = junit::sniff(&text.chunk) {
         return junit::read(decode::reader(text.into_reader(), Some(encoding)), file);
     }
     if let Some(form) = gh_log::Form::of(&text.chunk) {
@@ -69,13 +70,18 @@ pub fn read(source: impl Read, file: &str, sieve: &Sieve) -> anyhow::Result<Run>
     Ok(run)
 }
 
-/// Reads a test report. Any other text gives a run with no job.
-pub fn read_report(source: impl Read, file: &str) -> anyhow::Result<Run> {
+/// Reads a test report. Other XML gives a run with no job, and so does any other text unless it `is_named_xml`.
+pub fn read_report(source: impl Read, file: &str, is_named_xml: bool) -> anyhow::Result<Run> {
     let text = Text::open(source)?;
     // A runner that was killed leaves an empty file.
     ensure!(!text.chunk.is_empty(), "it is empty");
-    let Some(encoding) = junit::encoding_of_report(&text.chunk) else { return Ok(Run::default()) };
-    junit::read(decode::reader(text.into_reader(), Some(encoding)), file)
+    match junit::sniff(&text.chunk) {
+        Document::Report(encoding) => junit::read(decode::reader(text.into_reader(), Some(encoding)), file),
+        Document::Unknown if is_named_xml => {
+            bail!("it may be a test report, but its start is damaged, is no suite, or is in an unknown encoding")
+        }
+        Document::Unknown | Document::OtherXml => Ok(Run::default()),
+    }
 }
 
 pub fn cut_short(file: &str, error: &io::Error) -> Gap {

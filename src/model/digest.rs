@@ -28,6 +28,8 @@ pub struct Tip {
     pub checks: Vec<Run>,
     /// The last runs of workflows that are red or unfinished at an earlier commit, and have not run since.
     pub left_behind: Vec<RunInfo>,
+    /// A sentence on the checks that the branch requires, if any has not reported or may not have.
+    pub unmet: Option<String>,
     /// Sentences that change no decision, such as which red workflows do not count.
     pub notes: Vec<String>,
     /// The workflows that a push to the branch has started.

@@ -89,6 +89,8 @@ pub struct Occurrences {
     /// When the period that was searched begins.
     pub since: Option<Timestamp>,
     pub runs: usize,
+    /// How many of them passed at once. Their jobs are not listed, so one that was allowed to fail is not found.
+    pub green_runs: usize,
     /// The commonest first.
     pub matches: Vec<Occurrence>,
     pub gaps: Vec<Gap>,

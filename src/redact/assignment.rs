@@ -10,7 +10,7 @@ use super::link::{
 };
 use super::rules::RULES;
 use super::value::{
-    has_digit, is_complaint, is_generated, is_hex, is_identifier, is_listed, is_measure, is_passphrase,
+    has_digit, is_complaint, is_error_code, is_generated, is_hex, is_identifier, is_listed, is_measure, is_passphrase,
     is_password_like, is_path, is_placeholder, is_prose, is_random, is_version,
 };
 
@@ -166,6 +166,7 @@ impl Assignment<'_> {
             || is_path(value)
             || value.contains("://")
             || !self.is_quoted && self.is_code()
+            || holds != Holds::Password && self.after.starts_with(": ") && is_error_code(value)
         {
             return false;
         }

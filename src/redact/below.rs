@@ -1,7 +1,7 @@
 //! Values that stand below the line which names them, as in YAML, indented JSON or XML, and a long command.
 
 use super::assignment::is_secret;
-use super::value::{is_listed, is_password_like, is_placeholder};
+use super::value::{after_type, is_listed, is_password_like, is_placeholder};
 use super::{Span, span_in};
 
 /// How far below its name a value is looked for, and how far a Kubernetes Secret's `kind` may be from its `data`.
@@ -51,7 +51,9 @@ impl<'a> Heading<'a> {
         let is_open =
             is_flag || line.ends_with([':', '=', '[', '(', '{', '\\']) || line.ends_with("=>") || line.ends_with(" ->");
         let named = block.or(element).or(here_document).or(is_open.then_some(line))?;
-        let named = named.trim_end_matches(['-', ':', '=', '>', '[', '(', '{', '\\', ',', '"', '\'', ' ']);
+        let named = named.trim_end_matches(['-', ':', '=', '>', '[', '(', '{', '\\', ',', '"', '\'', ' ', ']']);
+        // PHP adds a field's class and visibility to its name.
+        let named = named.split_once("\":").filter(|_| line.ends_with("]=>")).map_or(named, |(name, _)| name);
         let named = named.strip_suffix(" is").unwrap_or(named);
         let column = named.rfind(' ').map_or(0, |space| space + 1);
         let (lead, opens_block) = (line[..column].trim_end(), block.or(element).is_some());
@@ -70,6 +72,9 @@ impl<'a> Heading<'a> {
             // A line with a structure of its own is left to the rules for one line.
             let is_value = |text: &str| !text.contains(['"', '<']) && !text.contains(": ") && !is_setting(text);
             return inside.filter(|(_, text)| is_value(text) && is_secret(self.name, text, true)).collect();
+        }
+        if let Some(literal) = texts.clone().next().and_then(|(_, (_, text))| after_type(text)).map(bare) {
+            return Vec::from_iter(is_secret(self.name, literal, true).then_some((0, literal)));
         }
         let is_lone = |value: &str| !(value.contains(' ') || value.starts_with('-') || value.ends_with(':'));
         let is_item = |text: &str| text.starts_with(['-', '"', '\'']) && !self.name.starts_with('-');
@@ -102,18 +107,24 @@ impl<'a> Heading<'a> {
     }
 }
 
-/// The `value` of a pair whose `name` or `key` says that it is secret, as in a container's environment.
-fn value_field<'a>(line: &'a str, above: &[&str], below: &[&str]) -> Option<&'a str> {
+/// The `value` of a pair whose `name` or `key` says that it is secret, as in a container's environment, or of an object
+/// that is so named or marked.
+fn value_field<'a, 'f>(line: &'a str, above: &[&'f str], below: &[&'f str]) -> Option<&'a str> {
     if !line.contains("alue") && !line.ends_with("</string>") {
         return None;
     }
     let (_, value) = field(line).filter(|(label, _)| is_listed("value string ParameterValue", label))?;
     // A field that opens a list's item has the others below it.
     let (above, below) = if line.contains("- value") { (&[][..], below) } else { (above, &[][..]) };
-    let mut fields = above.iter().rev().chain(below).take(FIELD_LINES).map_while(|line| field(line));
-    let (label, name) = fields.find(|(label, _)| is_listed("name key ParameterKey value string", label))?;
-    let is_name = !is_listed("value string", label);
-    (is_name && is_secret(last_name(name), value, true)).then_some(value)
+    let opening = |line: &'f str| Some((last_name(line.trim_end().strip_suffix(':')?), "{"));
+    let mut fields = above.iter().rev().chain(below).take(FIELD_LINES).map_while(|line| field(line).or(opening(line)));
+    let name = fields.find_map(|(label, text)| match text {
+        "{" => Some(Some(label)),
+        "true" if label == "sensitive" => Some(Some("password")),
+        _ if is_listed("value string", label) => Some(None),
+        _ => is_listed("name key ParameterKey", label).then_some(Some(last_name(text))),
+    })??;
+    is_secret(name, value, true).then_some(value)
 }
 
 /// The label and value of `label: value`, `label = value`, `<label>value</label>` or `<any label="value">`.

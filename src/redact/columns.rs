@@ -2,8 +2,10 @@
 
 use super::assignment::is_secret;
 use super::link::BARS;
-use super::value::{is_measure, is_password_like};
+use super::value::{is_listed, is_measure, is_password_like};
 use super::{Span, span_in};
+
+const PLAIN_HEADINGS: &str = "password passwd passphrase pass pwd secret token key apikey";
 
 #[derive(Clone, Copy)]
 enum Divider {
@@ -47,8 +49,10 @@ fn heading(line: &str) -> Option<(Divider, Vec<String>)> {
         () => return None,
     };
     let names: Vec<String> = divider.cells(line).iter().map(|name| name.replace(' ', "_")).collect();
-    // Without bars, only its capitals tell a heading from a row of names.
-    let is_heading = matches!(divider, Divider::Bar) || names.iter().all(|name| name.starts_with(char::is_uppercase));
+    // Without bars, only its capitals or a plain word tell a heading from a row of names.
+    let is_heading = matches!(divider, Divider::Bar)
+        || names.iter().all(|name| name.starts_with(char::is_uppercase))
+        || names.iter().any(|name| name.rsplit('_').next().is_some_and(|word| is_listed(PLAIN_HEADINGS, word)));
     // Any random value shows whether a name is that of a secret.
     (is_heading && names.iter().any(|name| is_secret(name, "aB3cD4eF5gH6iJ7kL8mN", false))).then_some((divider, names))
 }

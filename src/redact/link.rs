@@ -1,14 +1,16 @@
 //! How a name is joined to its value on one line, and how far the value reaches.
 
 use super::Span;
-use super::value::{is_generated, is_listed, is_password_like};
+use super::value::{after_type, is_generated, is_listed, is_password_like, is_unmistakable};
 
 pub const MAX_NAME_BYTES: usize = 80;
 /// A value is judged by its start, which keeps a line of many `token=` linear.
 pub const JUDGED_BYTES: usize = 300;
 const SCHEMES: &str = "basic bearer token bot apikey api-key key negotiate ntlm oauth splunk ssws sharedkey";
 /// Between a name and its value when each is a field of its own.
-const VALUE_FIELDS: [&str; 5] = ["value=", "value\":", "value':", "value:", "ParameterValue="];
+const VALUE_FIELDS: [&str; 3] = ["value", "Value", "ParameterValue"];
+/// How many cells may stand between a name and its value, such as a type or a user.
+const CELLS_BETWEEN: usize = 2;
 pub const BARS: [char; 4] = ['|', '│', '┃', '║'];
 const ARROWS: [&str; 3] = ["-> ", "=> ", "→ "];
 
@@ -40,11 +42,16 @@ pub fn link<'a>(before: &str, after: &'a str) -> Option<(Link, &'a str)> {
     let was_quoted = closed.len() < after.len();
     let next = closed.trim_start_matches([' ', '\t']);
     let field = next.trim_start_matches([',', ' ', '"', '\'']);
-    if let Some(rest) = VALUE_FIELDS.iter().find_map(|label| field.strip_prefix(label)) {
+    let labelled = VALUE_FIELDS.iter().find_map(|label| field.strip_prefix(label));
+    if let Some(rest) = labelled.and_then(|rest| rest.trim_start_matches(['"', '\'']).strip_prefix(['=', ':'])) {
         return Some((Link::Spaced, rest.trim_start()));
     }
     let (link, rest) = match next.as_bytes() {
+        // A workflow command, such as `::set-output name=token::value`.
+        [b':', b':', ..] if before.ends_with(" name=") => return Some((Link::Equals, &next[2..])),
         [b'=', b'=', ..] | [b':', b':', ..] => return None,
+        // PHP's dump of a field names its class.
+        [b':', b'"', ..] if next.split('"').nth(2).is_some_and(|rest| rest.starts_with(":private]")) => return None,
         [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => (Link::Spaced, &next[2..]),
         [b'=', ..] if next.len() < closed.len() => (Link::Spaced, &next[1..]),
         [b'=', ..] => return Some((Link::Equals, &next[1..])),
@@ -62,6 +69,7 @@ pub fn link<'a>(before: &str, after: &'a str) -> Option<(Link, &'a str)> {
         ),
     };
     let rest = rest.trim_start();
+    let rest = after_type(rest).unwrap_or(rest);
     let wrappers = ["b", "r", "u", "@", "[", "(", "Some(", "String(", "str = ", "string = ", "String = "];
     let literal = wrappers.iter().filter_map(|it| rest.strip_prefix(it)).find(|rest| rest.starts_with(['"', '\'']));
     // Go prints a header's values as a list.
@@ -88,7 +96,10 @@ fn next_cell<'a>(before: &str, after: &'a str) -> Option<&'a str> {
         None if is_first && is_gap && !next.starts_with([':', '=']) => next,
         _ => return None,
     };
-    (!rest.split(BARS).next()?.trim_end().contains(' ')).then_some(rest)
+    let mut cells = rest.split(BARS).map(str::trim);
+    let first = cells.next()?;
+    let later = cells.take(CELLS_BETWEEN).find(|cell| is_unmistakable(cell)).filter(|_| !is_unmistakable(first));
+    later.map(|cell| &rest[super::span_in(rest, cell).start..]).or((!first.contains(' ')).then_some(rest))
 }
 
 /// The first item, if `rest` opens a list.

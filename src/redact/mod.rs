@@ -3,6 +3,7 @@
 //! The rules are data: `tokens.toml`, `names.toml` and `patterns.toml`. Every kept line passes through here, so one
 //! keyword search chooses among them, and a rule's regex is compiled only when a line calls for it.
 
+mod announced;
 mod assignment;
 mod below;
 mod columns;
@@ -16,6 +17,7 @@ mod rules;
 #[cfg(test)]
 mod tests;
 mod text;
+mod traced;
 mod value;
 mod wrapped;
 
@@ -94,7 +96,11 @@ fn in_text(text: &str, depth: usize) -> Vec<Span> {
 fn in_lines(lines: &[&str], depth: usize) -> Vec<(usize, Span)> {
     let mut found = key_block::find(lines);
     if lines.len() > 1 {
-        found.extend([below::find, columns::find, wrapped::find].iter().flat_map(|find| find(lines)));
+        found.extend(
+            [announced::find, below::find, columns::find, traced::find, wrapped::find]
+                .iter()
+                .flat_map(|find| find(lines)),
+        );
     }
     let of_line = |(index, line): (usize, &&str)| in_line(line, depth).into_iter().map(move |span| (index, span));
     if lines.len() < MIN_PARALLEL_LINES {

@@ -155,7 +155,20 @@ fn a_value_is_masked_under_the_line_that_names_it() {
         "\"passwords\": [\n  \"«hunter22»\",\n  \"«hunter23»\"\n],",
         "kind: Secret\nstringData:\n  dsn: «north»\n  file: |\n    «row»\ntype: Opaque",
         "data:\n  ca: «{a12}»\nkind: Secret\n---\ndata:\n  mode: fast\nkind: ConfigMap",
+        "\"db\": {\n  \"sensitive\": true,\n  \"type\": \"string\",\n  \"value\": \"«swordfish»\"\n}",
+        "\"db_password\": {\n  \"value\": \"«swordfish»\"\n},\n\"region\": {\n  \"value\": \"north\"",
+        "[\"password\"]=>\nstring(10) \"«sword fish»\"\n[\"user\"]=>\nstring(5) \"north\"",
+        "[\"password\":\"User\":private]=>\nstring(9) \"«swordfish»\"",
+        "Use this password to finish the set-up:\n\n«{h32}»\n\nIt is also in a file",
+        "The new password is:\n\n    «Hunter22!»",
+        "DB_PASSWORD\n«Hunter22!»\nREGION\nnorth",
+        "API keys:\n  * «{a24}»\n  * «Hunter22!»\nHosts:\n  * North22",
+        "Tokens:\n  1. «{a16}»\n  2) «{h32}»",
         // None of these is one.
+        "The password was wrong in these tests:\n  * test_login2\n  * LoginTest.java:12",
+        "A secret was found in the commit:\n{h40}",
+        "Cache keys:\n  * {h32}",
+        "DB_PASSWORD\nAWS_S3_BUCKET",
         "Password:\nSorry, try again.",
         "if not password:\n    raise_error2()",
         "restore-keys: |\n  Linux-{h64}",
@@ -179,12 +192,25 @@ fn a_value_is_masked_in_its_row_or_its_column_of_a_table() {
         "| user | password |\n|------|----------|\n| app1ci | «hunter22» |\n| bo | «hunter23» |\ndone in build22",
         "NAME     ACCESS TOKEN     AGE\nbuild22  «{h32}»  12d",
         "User name,Secret access key\nbuild22,«{b40}»",
+        "│ db_password │ string │ «Hunter22!» │",
+        "user,password,host\napp,«hunter22»,db22",
         // None of these is one.
+        "| test_password | failed | ubuntu-22.04 |",
         "| test_token | 12.53ms |",
         "cat env | grep token | base64",
         "auth-1  | listening on port8080",
         "cairo    libsecret\nzlib     log4cplus",
         "NAME  SECRETS  AGE\nbuild22  1  12d",
+    ]);
+}
+
+#[test]
+fn a_value_is_masked_where_a_trace_shows_it_piped_into_a_login() {
+    check([
+        "+ echo «swordfish»\n+ docker login -u me --password-stdin",
+        "++ gh auth login --with-token\n++ printf %s «hunter22»",
+        "+ echo 'Logging in'\n+ docker login -u me --password-stdin\n+ echo done",
+        "+ echo build22\n+ docker push shop",
     ]);
 }
 

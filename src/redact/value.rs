@@ -79,6 +79,28 @@ pub fn is_password_like(text: &str) -> bool {
     text.len() >= 6 && is_mixed && !is_place && !text.contains(' ') || is_generated(text)
 }
 
+/// It could be no ordinary name, version or path, so a weak hint is enough to mask it.
+pub fn is_unmistakable(text: &str) -> bool {
+    let is_chosen = text.contains(char::is_uppercase)
+        && text.contains(char::is_lowercase)
+        && has_digit(text)
+        && !text.contains(['_', '-', '.', '/', ':', '(', '[']);
+    let is_hash = is_hex(text) && matches!(text.len(), 40 | 64);
+    is_password_like(text) && !is_measure(text) && !is_path(text) && (is_chosen || is_generated(text) && !is_hash)
+}
+
+/// As in `AADSTS50011` or `ORA-01017`.
+pub fn is_error_code(text: &str) -> bool {
+    let number = text.trim_start_matches(|c: char| c.is_ascii_uppercase());
+    let digits = number.strip_prefix('-').unwrap_or(number);
+    number.len() < text.len() && (3..=8).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The quoted text that follows its type and length, as PHP dumps it.
+pub fn after_type(text: &str) -> Option<&str> {
+    text.strip_prefix("string(")?.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(") ")
+}
+
 pub fn is_complaint(text: &str) -> bool {
     text.split(' ').any(|word| is_listed(COMPLAINTS, word.trim_end_matches(['.', ',', ':'])))
 }

@@ -7,6 +7,7 @@ mod directory;
 mod examine;
 mod expression;
 mod fault;
+mod filter;
 mod finding;
 mod library;
 mod line;

@@ -269,3 +269,30 @@ fn a_test_that_ctest_could_not_start_has_failed_and_one_that_asked_to_be_skipped
         );
     }
 }
+
+#[test]
+fn a_file_that_may_be_a_report_and_cannot_be_read_is_a_gap() {
+    let wide =
+        |width: usize| RED.bytes().flat_map(|byte| u32::from(byte).to_le_bytes().into_iter().take(width)).collect();
+    let texts = [RED[..30].to_owned(), format!("Starting the JVM\n{RED}"), format!("<results>{GREEN}</results>")];
+    for bytes in texts.map(String::into_bytes).into_iter().chain([wide(2), wide(4), vec![0x4c, 0x6f, 0xa7, 0x94]]) {
+        let sandbox = Sandbox::new();
+        sandbox.write("out/green.xml", GREEN);
+        sandbox.write("out/other.xml", &bytes);
+        let report = sandbox.run(&["out", "--format", "json"]).json();
+        assert_eq!(report["verdict"], "incomplete", "{bytes:?}");
+        assert!(report["gaps"][0]["source"].as_str().unwrap().ends_with("other.xml"), "{report:#}");
+    }
+}
+
+#[test]
+fn a_later_pass_at_another_place_in_the_source_is_no_re_run() {
+    for (place, verdict) in
+        [(r#"file="a.py" line="3""#, "pass"), (r#"file="b.py" line="3""#, "fix"), (r#"file="a.py" line="9""#, "fix")]
+    {
+        let failed =
+            r#"<testcase name="test_add" file="a.py" line="3"><failure message="expected 1 but got 2"/></testcase>"#;
+        let report = triage(&format!(r#"<testsuite>{failed}<testcase name="test_add" {place}/></testsuite>"#));
+        assert_eq!(report["verdict"], verdict, "{place}");
+    }
+}

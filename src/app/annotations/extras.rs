@@ -2,8 +2,8 @@
 
 use std::slice;
 
-use super::base;
 use super::reader::{Budget, Reader};
+use super::{base, secrets};
 use crate::annotations::{self, Analyzer, logged, summary};
 use crate::app::Context;
 use crate::app::session::Session;
@@ -65,9 +65,17 @@ pub fn for_analysis(
 /// The groups that have a deadline, the earliest first, and why some may be missing.
 pub fn will_break_soon(session: &Session, runs: &[JudgedRun]) -> anyhow::Result<(Vec<AnnotationGroup>, Vec<Gap>)> {
     let mut reader = Reader::new(session);
-    let annotated: Vec<_> = runs.iter().map(|run| sample(&mut reader, run, FOR_DIGEST)).collect();
-    let mut groups = Analyzer::new(session.context.config, session.context.clock().today()).group(&annotated)?.groups;
-    groups.retain(|group| group.deadline.is_some() && !group.harmless);
+    let mut annotated: Vec<_> = runs.iter().map(|run| sample(&mut reader, run, FOR_DIGEST)).collect();
+    let analyzer = Analyzer::new(session.context.config, session.context.clock().today());
+    let with_deadline = |runs: &[AnnotatedRun]| {
+        let groups = analyzer.group(runs)?.groups.into_iter();
+        anyhow::Ok(groups.filter(|group| group.deadline.is_some() && !group.harmless).collect::<Vec<_>>())
+    };
+    let mut groups = with_deadline(&annotated)?;
+    if !groups.is_empty() {
+        secrets::mask(session, &mut annotated);
+        groups = with_deadline(&annotated)?;
+    }
     let explain = |gap: Gap| Gap::new(gap.source, format!("\"Will break soon\" may lack entries. {}", gap.message));
     Ok((groups, reader.gaps.into_iter().map(explain).collect()))
 }
@@ -96,6 +104,10 @@ pub fn new_warnings(session: &Session, runs: &[JudgedRun], pull: &Pull) -> anyho
     };
     annotated.retain(touches_changes);
     base::attach(&mut reader, &mut annotated, pull, FOR_COMMENT);
+    // A comment is public, and can do without these.
+    if secrets::mask(session, &mut annotated) > 0 {
+        return Ok(Vec::new());
+    }
     Ok(annotations::new_in_changed_files(&analyzer.group(&annotated)?.groups))
 }
 

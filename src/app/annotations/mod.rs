@@ -3,6 +3,7 @@
 mod base;
 pub(super) mod extras;
 mod reader;
+mod secrets;
 
 use std::path::PathBuf;
 
@@ -114,6 +115,10 @@ impl Gathered {
         reader.read(&mut runs, budget);
         if runs.iter().flat_map(|run| &run.jobs).any(|job| !job.annotations.is_empty()) {
             self.compare(&found, &mut reader, &mut runs, budget);
+            if let unread @ 1.. = secrets::mask(&found.session, &mut runs) {
+                let logs = counted(unread, "log");
+                self.notes.push(format!("{logs} could not be read, so a secret that only a log names is not masked."));
+            }
             for run in &mut runs {
                 if let Some(info) = run.info.as_ref().filter(|_| analyzer.needs_workflow(run)) {
                     let (file, gaps) = found.session.github.workflow_file(info, Some(&info.head_sha));

@@ -6,11 +6,14 @@ use super::last_push::{Earlier, Fate};
 use super::{Commit, Lookup, required};
 use crate::app::session::Session;
 use crate::decide::release::is_required;
-use crate::github::{Error, Mergeable, Pull, Result};
+use crate::github::{Error, Mergeable, Pull, Result, RunFilter};
+use crate::history::runs::precedes;
 use crate::model::{Bearing, Conclusion, Event, Gap, Job, Masked, Missing, MissingKind, RunInfo};
 
 /// The pause before each look at whether a pull request merges.
 const LOOKS_AT_MERGE: [Duration; 3] = [Duration::ZERO, Duration::from_secs(1), Duration::from_secs(2)];
+/// How many of a workflow's earlier runs show whether it always skips. Each may cost a request.
+const RUNS_THAT_SKIPPED: usize = 5;
 
 #[derive(Default)]
 pub struct Expected {
@@ -59,7 +62,7 @@ impl Expected {
 
     fn add_last_push(&mut self, session: &Session, commit: &Commit, pull: &Pull) {
         let earlier = Earlier::read(session, commit, pull);
-        self.earlier = self.or_gap(commit, "The runs of the last push", earlier).unwrap_or_default();
+        self.earlier = self.or_gap(commit, "What the earlier pushes ran and changed", earlier).unwrap_or_default();
         let mut awaited = Vec::new();
         for (last, fate) in &self.earlier.absent {
             let (name, commit) = (&last.workflow_name, last.short_sha());
@@ -90,18 +93,42 @@ pub fn all_skipped(run: &RunInfo, jobs: &[Job]) -> Option<Missing> {
     (has_ended_well && jobs.iter().all(|job| job.conclusion == Conclusion::Skipped)).then(|| skipped_every_job(run))
 }
 
+/// The same, unless the workflow is meant to skip: another of the commit's runs, `beside`, has tested it, and this one's
+/// last few runs on the branch did nothing either.
+pub fn missed(session: &Session, run: &RunInfo, jobs: &[Job], beside: &[(&RunInfo, &[Job])]) -> Option<Missing> {
+    let missing = all_skipped(run, jobs)?;
+    let is_tested =
+        beside.iter().any(|&(other, jobs)| can_stand_in(session, other) && all_skipped(other, jobs).is_none());
+    let may_skip = is_tested && !is_required(&session.context.config.digest.required, run);
+    (!may_skip || !always_skips(session, run).unwrap_or(false)).then_some(missing)
+}
+
+fn always_skips(session: &Session, run: &RunInfo) -> Result<bool> {
+    let (workflow_id, branch) = (Some(run.workflow_id), run.raw_branch());
+    let filter = RunFilter { workflow_id, branch, enough: Some(RUNS_THAT_SKIPPED + 1), ..RunFilter::default() };
+    let runs = session.github.runs(&run.repo, &filter)?.runs;
+    let earlier: Vec<_> = runs.iter().filter(|other| precedes(other, run)).take(RUNS_THAT_SKIPPED).collect();
+    for other in &earlier {
+        if other.conclusion != Conclusion::Skipped && all_skipped(other, &session.github.jobs(other)?).is_none() {
+            return Ok(false);
+        }
+    }
+    Ok(!earlier.is_empty())
+}
+
+/// Whether a run shows that the commit was tested, though another workflow was skipped.
+fn can_stand_in(session: &Session, run: &RunInfo) -> bool {
+    let may_be_bot = run.event.is_of_pull_request() && run.event != Event::PullRequest;
+    run.bearing() == Bearing::Tests && !may_be_bot || is_required(&session.context.config.digest.required, run)
+}
+
 fn skipped_every_job(run: &RunInfo) -> Missing {
     Missing::new(MissingKind::Skipped, format!("{} skipped every job.", run.workflow_name))
 }
 
 /// Many workflows are meant to skip most pushes. So one that is skipped is missed only if no other has tested the commit.
 fn leaves_untested(session: &Session, commit: &Commit, run: &RunInfo) -> bool {
-    let stands_in = |other: &RunInfo| {
-        let may_be_bot = other.event.is_of_pull_request() && other.event != Event::PullRequest;
-        other.workflow_id == run.workflow_id
-            || other.bearing() == Bearing::Tests && !may_be_bot
-            || is_required(&session.context.config.digest.required, other)
-    };
+    let stands_in = |other: &RunInfo| other.workflow_id == run.workflow_id || can_stand_in(session, other);
     run.conclusion == Conclusion::Skipped
         && matches!(run.event, Event::Push | Event::PullRequest)
         && !commit.runs.iter().any(stands_in)

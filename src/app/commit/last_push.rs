@@ -1,4 +1,4 @@
-//! The workflows that ran at a pull request's last push, and what has become of each at this one.
+//! The workflows that ran at a pull request's earlier pushes, and what has become of each at this one.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use crate::app::session::Session;
 use crate::decode;
 use crate::github::{Error, Pull, Result, RunFilter};
 use crate::history::runs::{has_result, precedes};
-use crate::model::{Conclusion, Event, RunInfo};
+use crate::model::{ChangedFile, Conclusion, Event, RunInfo};
 use crate::workflow::{self, OnPush};
 
 /// Each workflow's last run is among a pull request's newest.
@@ -22,7 +22,8 @@ const STARTING: SignedDuration = SignedDuration::from_mins(3);
 pub struct Earlier {
     /// Newest first.
     pub runs: Vec<RunInfo>,
-    /// The last run of each workflow that has none which counts at this commit, if it ran at the last push or was left red.
+    /// The last run of each workflow that has none which counts at this commit, if it ran at the last push, was left red
+    /// or is due.
     pub absent: Vec<(RunInfo, Fate)>,
 }
 
@@ -32,9 +33,9 @@ pub enum Fate {
     Due,
     /// It started, and skipped every job.
     Skipped,
-    /// A path filter may have passed it over.
+    /// Its file was not read, and a path filter may have passed it over.
     Filtered,
-    /// No push starts it, or it has been removed.
+    /// This push does not start it, or it has been removed.
     NotTriggered,
 }
 
@@ -68,37 +69,58 @@ impl Earlier {
         let key = |run: &RunInfo| (run.workflow_id, run.event == Event::Push);
         let mut seen: HashSet<_> = commit.runs.iter().flat_map(|run| [key(run), (run.workflow_id, true)]).collect();
         let was_at_last_push = |run: &RunInfo| run.head_sha == runs[0].head_sha;
-        let last = runs.iter().filter(|run| (was_at_last_push(run) || has_result(run)) && seen.insert(key(run)));
-        let absent = last.filter(|run| was_at_last_push(run) || run.conclusion.is_failure());
-        let absent = absent.map(|run| (run.clone(), fate(session, commit, run))).collect();
+        let (telling, cancelled): (Vec<_>, Vec<_>) =
+            runs.iter().partition(|run| was_at_last_push(run) || has_result(run));
+        let mut absent = Vec::new();
+        for last in telling.into_iter().chain(cancelled).filter(|run| seen.insert(key(run))) {
+            let fate = fate(session, commit, pull, last)?;
+            if fate == Fate::Due || was_at_last_push(last) || last.conclusion.is_failure() {
+                absent.push((last.clone(), fate));
+            }
+        }
         Ok(Self { runs, absent })
     }
 }
 
-fn fate(session: &Session, commit: &Commit, last: &RunInfo) -> Fate {
+fn fate(session: &Session, commit: &Commit, pull: &Pull, last: &RunInfo) -> Result<Fate> {
     let is_alike = |run: &RunInfo| run.event == last.event;
     let is_skipped = |run: &RunInfo| run.workflow_id == last.workflow_id && run.conclusion == Conclusion::Skipped;
     if commit.filed.iter().any(|run| is_alike(run) && is_skipped(run)) {
         // A workflow on two events often skips one of them.
         let has_run = commit.runs.iter().any(|run| run.workflow_id == last.workflow_id);
-        return if has_run && !last.conclusion.is_failure() { Fate::NotTriggered } else { Fate::Skipped };
+        return Ok(if has_run && !last.conclusion.is_failure() { Fate::NotTriggered } else { Fate::Skipped });
     }
-    match on_push(session, commit, last) {
+    Ok(match on_push(session, commit, pull, last) {
         Some(OnPush::Always) => Fate::Due,
-        Some(OnPush::ByPath) => Fate::Filtered,
+        Some(OnPush::ByPath(paths)) => {
+            let is_admitted =
+                |file: &ChangedFile| file.previous_path.iter().chain([&file.path]).any(|it| paths.has(it));
+            if changes(session, commit, pull, last)?.iter().any(is_admitted) { Fate::Due } else { Fate::NotTriggered }
+        }
         Some(OnPush::Never) => Fate::NotTriggered,
         // Without the file, only others that started in its place, some time ago, suggest a filter.
         None if last.conclusion.is_failure() || commit.is_starting(session) => Fate::Due,
         None if commit.filed.iter().any(is_alike) => Fate::Filtered,
         None => Fate::Due,
+    })
+}
+
+/// What a path filter looks at: all of a pull request's files, but of a branch only what has been pushed since.
+fn changes(session: &Session, commit: &Commit, pull: &Pull, last: &RunInfo) -> Result<Vec<ChangedFile>> {
+    let (github, repo) = (&session.github, &commit.repo);
+    match (last.event == Event::Push).then(|| github.files_between(repo, &last.head_sha, &commit.sha)) {
+        // A force push may have left nothing to compare with.
+        None | Some(Err(Error::NotFound { .. })) => github.changed_files(repo, pull.number),
+        Some(pushed) => pushed,
     }
 }
 
 /// `None` if the workflow's file is not to be had.
-fn on_push(session: &Session, commit: &Commit, last: &RunInfo) -> Option<OnPush> {
+fn on_push(session: &Session, commit: &Commit, pull: &Pull, last: &RunInfo) -> Option<OnPush> {
+    let branch = if last.event == Event::Push { &pull.head_branch } else { &pull.base_branch };
     let file_at = |sha: &str| session.github.file(&commit.repo, &last.workflow_path, Some(sha));
     match file_at(&commit.sha) {
-        Ok(bytes) => workflow::on_push(&decode::whole(&bytes), &last.event),
+        Ok(bytes) => workflow::on_push(&decode::whole(&bytes), &last.event, branch.raw()),
         // If the last push lacked it too, it comes from the base or from a ruleset.
         Err(Error::NotFound { .. }) => file_at(&last.head_sha).ok().map(|_| OnPush::Never),
         Err(_) => None,

@@ -14,9 +14,10 @@ use std::cell::OnceCell;
 use anyhow::Context as _;
 
 pub use checks::Checks;
-pub use expected::{Expected, all_skipped};
+pub use expected::{Expected, all_skipped, missed};
 pub use lookup::Lookup;
 pub use notes::uncounted_red;
+pub use required::unmet_on_branch;
 pub use rule::{counted, inherited};
 
 use super::session::Session;

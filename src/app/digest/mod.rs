@@ -11,12 +11,12 @@ use super::past::{Budget, Past};
 use super::session::Session;
 use super::{Connection, Context, commit, naming, remote, triage};
 use crate::config::Purpose;
-use crate::decide::Waivers;
 use crate::decide::release::{self, Policy};
+use crate::decide::{self, Waivers};
 use crate::github::Site;
 use crate::history::{self, Archive, Timeline};
 use crate::judge::JudgedRun;
-use crate::model::{Digest, Gap, Report, Run, RunInfo};
+use crate::model::{Digest, Failure, Gap, Report, Run, RunInfo};
 use crate::triage::Triage;
 
 #[derive(Clone, Debug, Default)]
@@ -48,9 +48,10 @@ pub fn digest(request: &Request, context: &Context) -> anyhow::Result<Digested> 
     let errors = refusals.iter().map(|gap| anyhow!("{}: {}", gap.source, gap.message)).collect();
 
     timelines.iter_mut().for_each(|timeline| tip::choose(&session, timeline));
+    timelines.iter_mut().for_each(|timeline| tip::check_requirements(&session, timeline));
     let runs = fetch(&session, &archive, &timelines);
     timelines.iter_mut().for_each(|timeline| timeline.note_skipped(&archive, &runs));
-    let mut digest = compile(&past, &archive, &timelines, &runs, context);
+    let mut digest = compile(&session, &past, &archive, &timelines, &runs);
     let (deadlines, unread) = super::annotations::extras::will_break_soon(&session, &runs)?;
     digest.will_break_soon = deadlines;
     digest.gaps.extend(unread);
@@ -144,8 +145,22 @@ fn waivers<'a>(context: &'a Context) -> Waivers<'a> {
     Waivers { list: &context.config.waiver, purpose: Purpose::Releases, today: history::runs::day(Timestamp::now()) }
 }
 
-fn compile(past: &Past, archive: &Archive, of: &[Timeline], runs: &[JudgedRun], context: &Context) -> Digest {
+/// What each waived job left undone inside its failed steps.
+fn undone(session: &Session, report: &Report, runs: &[JudgedRun]) -> release::Undone {
+    let by_job = decide::by_job(&report.problems);
+    let waived = report.clusters.iter().flat_map(|it| &it.jobs).filter(|job| job.is_waived);
+    let of_job = |failure: &Failure| {
+        let (job, problems) = (decide::job_of(failure, runs)?, by_job.get(&failure.job_index)?);
+        let steps = super::gate::undone::in_steps(session, job, problems, report);
+        Some((failure.job_index, steps.map_err(|error| format!("{error:#}"))))
+    };
+    waived.filter_map(|job| of_job(&job.failure)).collect()
+}
+
+fn compile(session: &Session, past: &Past, archive: &Archive, of: &[Timeline], runs: &[JudgedRun]) -> Digest {
+    let context = session.context;
     let mut report = rule(past, archive, of, runs, context);
+    let undone = undone(session, &report, runs);
     past.allow(Budget::OF_A_PERIOD);
     let mut period = history::trends(archive, of);
     period.iter_mut().for_each(|period| history::compare_periods(archive, of, period));
@@ -157,5 +172,12 @@ fn compile(past: &Past, archive: &Archive, of: &[Timeline], runs: &[JudgedRun], 
     let waivers = waivers(context);
     let tips: Vec<_> = of.iter().map(|timeline| &timeline.tip).collect();
     let (required, own_run) = (&context.config.digest.required, context.connection.own_run);
-    release::decide(&tips, runs, report, &Policy { required, waivers, now: context.clock().now(), own_run }, period)
+    release::decide(
+        &tips,
+        runs,
+        report,
+        &undone,
+        &Policy { required, waivers, now: context.clock().now(), own_run },
+        period,
+    )
 }

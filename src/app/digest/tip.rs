@@ -52,6 +52,17 @@ pub fn choose(session: &Session, timeline: &mut Timeline) {
     (tip.commit, tip.latest, tip.left_behind, tip.checks) = (Some(commit), latest, left_behind, checks);
 }
 
+/// Holds the chosen tip against the checks that its branch requires.
+pub fn check_requirements(session: &Session, Timeline { tip, runs, .. }: &mut Timeline) {
+    // Whatever kept these from being read is an objection already.
+    if tip.commit.is_none() || !tip.is_current || tip.checks.iter().any(|checks| checks.jobs_unread) {
+        return;
+    }
+    let before = runs.iter().find(|run| run.event == Event::Push && Some(&run.head_sha) != tip.commit.as_ref());
+    tip.unmet = commit::unmet_on_branch(session, tip, before.map(|run| &*run.head_sha))
+        .unwrap_or_else(|error| Some(format!("The checks that {} requires could not be read: {error:#}.", tip.branch)));
+}
+
 /// A commit arrives with its latest push or, without one, its first run: a late run of an old commit is not news.
 fn newest_commit(runs: &[RunInfo]) -> Option<&str> {
     let mut arrivals: HashMap<&str, &RunInfo> = HashMap::new();

@@ -1,6 +1,6 @@
 //! Judges a run from its own last job: may it merge?
 
-mod undone;
+pub(super) mod undone;
 
 use std::time::Duration;
 

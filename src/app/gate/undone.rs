@@ -8,7 +8,7 @@ use crate::decide::gate::Undone;
 use crate::decode;
 use crate::judge::{JudgedRun, unrun};
 use crate::log::Evidence;
-use crate::model::{Conclusion, Finding, Job, Masked, Prior, Report, RunInfo};
+use crate::model::{Conclusion, Finding, Job, Masked, Prior, Report, RunInfo, Unrun};
 use crate::workflow::Needs;
 
 /// `commit` is the one whose workflow file ran.
@@ -21,13 +21,22 @@ pub fn read(session: &Session, run: &JudgedRun, report: &Report, commit: &str) -
     }
     for problems in decide::by_job(&report.problems).values() {
         let Some(job) = run.jobs.iter().find(|job| problems[0].1.failure.is_of(job)) else { continue };
-        let priors: Vec<&Prior> = problems.iter().filter_map(|&(index, _)| report.problems[index].prior()).collect();
-        let passing =
-            passing_log(session, job, &priors).with_context(|| format!("cannot read a pass of {}", job.name))?;
-        let findings: Vec<&Finding> = problems.iter().map(|&(_, it)| it).filter(|it| !it.basis.is_knock_on()).collect();
-        undone.in_steps.insert(job.id, unrun::in_steps(job, &findings, passing.as_ref(), &session.context.catalogue));
+        undone.in_steps.insert(job.id, in_steps(session, job, problems, report)?);
     }
     Ok(undone)
+}
+
+/// What a job's `problems` left undone inside their own steps.
+pub fn in_steps(
+    session: &Session,
+    job: &Job,
+    problems: &[(usize, &Finding)],
+    report: &Report,
+) -> anyhow::Result<Vec<(Masked, Unrun)>> {
+    let priors: Vec<&Prior> = problems.iter().filter_map(|&(index, _)| report.problems[index].prior()).collect();
+    let passing = passing_log(session, job, &priors).with_context(|| format!("cannot read a pass of {}", job.name))?;
+    let findings: Vec<&Finding> = problems.iter().map(|&(_, it)| it).filter(|it| !it.basis.is_knock_on()).collect();
+    Ok(unrun::in_steps(job, &findings, passing.as_ref(), &session.context.catalogue))
 }
 
 /// GitHub's list of an attempt has been known to lack the jobs that a partial re-run carried over.

@@ -118,14 +118,16 @@ impl<'a> Past<'a> {
     }
 
     /// What a sync left unread, and why.
-    pub fn gap_of(&self, Unread { runs, jobs }: Unread, repo: &str) -> Option<Gap> {
-        let missing = [(runs, "runs"), (jobs, "failed jobs")].into_iter().filter(|((count, _), _)| *count > 0);
+    pub fn gap_of(&self, Unread { runs, jobs, passes }: Unread, repo: &str) -> Option<Gap> {
+        let missing = [(runs, "runs"), (jobs, "failed jobs"), (passes, "passing jobs")]
+            .into_iter()
+            .filter(|((count, _), _)| *count > 0);
         let missing: Vec<_> = missing.map(|((count, total), things)| format!("{count} of {total} {things}")).collect();
         let reserved = format!("the last {LEFT_BY_A_PERIOD} requests of the hour's quota are left for others");
         let why = match self.take_refusal().or(self.ran_short.get().then_some(reserved)) {
             _ if missing.is_empty() => return None,
             Some(why) => format!("{}. Asking again resumes from here", why.trim_end_matches('.')),
-            None => "GitHub no longer has their logs".to_owned(),
+            None => "GitHub no longer has their logs, or only their start".to_owned(),
         };
         let message = format!("{} were not read, so the period's figures are too low: {why}.", missing.join(" and "));
         Some(Gap::new(format!("history of {repo}"), message))

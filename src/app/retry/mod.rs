@@ -77,9 +77,11 @@ pub fn retry(request: &Request, context: &Context) -> anyhow::Result<Retried> {
 /// Sentences on what has not run, now that all that did has passed.
 fn missing(found: &Found) -> anyhow::Result<Vec<String>> {
     let (session, mut sentences) = (&found.session, Vec::new());
-    for run in found.runs.iter().filter(|run| run.conclusion == Conclusion::Success) {
-        sentences.extend(commit::all_skipped(run, &session.github.jobs(run)?).map(|it| it.message));
-    }
+    let green: Vec<_> = found.runs.iter().filter(|run| run.conclusion == Conclusion::Success).collect();
+    let jobs = green.iter().map(|run| session.github.jobs(run)).collect::<Result<Vec<_>, _>>()?;
+    let listed: Vec<_> = green.into_iter().zip(jobs.iter().map(Vec::as_slice)).collect();
+    sentences
+        .extend(listed.iter().filter_map(|(run, jobs)| Some(commit::missed(session, run, jobs, &listed)?.message)));
     if let Some(commit) = &found.commit {
         let Expected { missing, gaps, .. } = Expected::read(session, &commit.reread(session)?);
         sentences.extend(missing.into_iter().map(|it| it.message).chain(gaps.into_iter().map(|it| it.message)));

@@ -114,7 +114,7 @@ fn left_undone(job: &JobRuling, report: &Report, undone: &Undone, policy: &Polic
     skipped.map(|it| format!("{it} {HOW_TO_ALLOW}")).into_iter().chain(short).collect()
 }
 
-fn words(unrun: &Unrun) -> String {
+pub(super) fn words(unrun: &Unrun) -> String {
     const QUOTED_CHARS: usize = 120;
     match unrun {
         Unrun::Stopped(sign) => format!("it stops early (\"{}\")", clipped(sign, QUOTED_CHARS)),

@@ -2,11 +2,11 @@
 
 mod workflow;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 
-use super::Waivers;
+use super::{Waivers, gate, skipped};
 use crate::judge::JudgedRun;
 use workflow::{Objection, is_of};
 
@@ -21,8 +21,21 @@ pub struct Policy<'a> {
     pub own_run: Option<u64>,
 }
 
+/// By `job_index`, each failed step that may not have run to its end, or why that could not be told.
+pub type Undone = HashMap<usize, Result<Vec<(Masked, Unrun)>, String>>;
+
 /// `report` is the triage of `runs`, which are those of the `tips`.
-pub fn decide(tips: &[&Tip], runs: &[JudgedRun], report: Report, policy: &Policy, period: Option<Trends>) -> Digest {
+pub fn decide(
+    tips: &[&Tip],
+    runs: &[JudgedRun],
+    mut report: Report,
+    undone: &Undone,
+    policy: &Policy,
+    period: Option<Trends>,
+) -> Digest {
+    for job in report.clusters.iter_mut().flat_map(|cluster| &mut cluster.jobs) {
+        job.skipped_work.extend(rest_of_steps(job, &report.problems, undone, &policy.waivers));
+    }
     let waivers = policy.waivers.all().map(|waiver| policy.waivers.status(waiver, &report, runs)).collect();
     let mut clusters: Vec<OpenCause> =
         report.clusters.into_iter().map(|it| open_cause(it, &report.problems, runs, policy)).collect();
@@ -45,6 +58,19 @@ pub fn decide(tips: &[&Tip], runs: &[JudgedRun], report: Report, policy: &Policy
         will_break_soon: Vec::new(),
         warnings: report.warnings,
         gaps: report.gaps,
+    }
+}
+
+/// The work that a failure cut short counts like the steps that it skipped.
+fn rest_of_steps(job: &JobRuling, problems: &[Problem], undone: &Undone, waivers: &Waivers) -> Vec<Masked> {
+    let findings = job.problems.iter().flat_map(|&index| &problems[index].findings);
+    let own = findings.filter(|it| it.failure.job_index == job.failure.job_index);
+    let may_skip: Vec<&str> = own.flat_map(|it| waivers.may_skip(it)).collect();
+    let words = |(step, unrun): &(Masked, Unrun)| format!("the rest of \"{step}\", as {}", gate::words(unrun)).into();
+    match undone.get(&job.failure.job_index) {
+        Some(Ok(steps)) => steps.iter().filter(|(step, _)| !skipped::is_named(step, &may_skip)).map(words).collect(),
+        Some(Err(why)) => vec![format!("perhaps the rest of its step ({why})").into()],
+        None => Vec::new(),
     }
 }
 
@@ -81,7 +107,9 @@ fn branch(tip: &Tip, runs: &[JudgedRun], causes: (&[OpenCause], &[Problem]), pol
         let run = so_far.as_ref().unwrap_or(run);
         if so_far.is_none() || !run.jobs.is_empty() {
             let (result, objection) = workflow::judge(run, run.info.as_ref().unwrap_or(info), tip, causes);
-            workflows.push(result);
+            // A workflow that is meant to skip every job has validated nothing.
+            let is_idle = objection.is_none() && result.jobs.is_empty() && !run.jobs.is_empty();
+            workflows.extend((!is_idle).then_some(result));
             objections.extend(objection);
             let is_earlier_digest = so_far.is_none() && own_workflow == Some(info.workflow_id) && run.jobs.len() < 2;
             is_tested |= !is_earlier_digest && (shows_testing(info, tip) || is_required(policy.required, info));
@@ -137,6 +165,7 @@ fn missing(tip: &Tip, required: &[String]) -> Vec<Objection> {
     let required = required.iter().filter_map(|entry| required_in(entry, &tip.repo));
     let absent = required.filter(|name| !tip.latest.iter().any(|run| is_named(run, name)));
     reasons.extend(absent.map(|name| format!("{name} is required, and has not run at this commit.")));
+    reasons.extend(tip.unmet.clone());
     reasons.into_iter().map(|reason| (Decision::Incomplete, reason)).collect()
 }
 

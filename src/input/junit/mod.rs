@@ -20,18 +20,37 @@ const TEXT_BYTES: usize = 64 << 10;
 const LINES_AT_EACH_END: usize = 30;
 const LINE_CHARS: usize = 500;
 
-/// The encoding that the document declares, or else UTF-8. `None` unless its first element is a suite.
-pub fn encoding_of_report(start: &[u8]) -> Option<&'static Encoding> {
-    let start = String::from_utf8_lossy(start.trim_ascii_start().starts_with(b"<").then_some(start)?);
+/// What the start of a document shows it to be.
+pub enum Document {
+    /// Its first element is a suite. It is in the encoding that it declares, or else in UTF-8.
+    Report(&'static Encoding),
+    OtherXml,
+    /// It may be a report, for all that can be told.
+    Unknown,
+}
+
+pub fn sniff(start: &[u8]) -> Document {
+    if !start.trim_ascii_start().starts_with(b"<") {
+        return Document::Unknown;
+    }
+    let start = String::from_utf8_lossy(start);
     let (mut reader, mut declared) = (quick_xml::Reader::from_str(&start), UTF_8);
     loop {
-        match reader.read_event().ok()? {
-            Event::Start(root) | Event::Empty(root) => return is_suite(root.local_name().as_ref()).then_some(declared),
+        match reader.read_event() {
+            Ok(Event::Start(root) | Event::Empty(root)) => {
+                let name = root.local_name();
+                let holds_cases = || start.contains("<testsuite") && start.contains("<testcase");
+                return match name.as_ref() {
+                    name if is_suite(name) => Document::Report(declared),
+                    name if name.contains(char::is_control) || holds_cases() => Document::Unknown,
+                    _ => Document::OtherXml,
+                };
+            }
             // A declaration that could be read is not in UTF-16, or no longer, whatever it says.
-            Event::Decl(declaration) => declared = declaration.encoder().map_or(UTF_8, Encoding::output_encoding),
-            Event::Text(text) if text.trim().is_empty() => {}
-            Event::Comment(_) | Event::PI(_) | Event::DocType(_) => {}
-            _ => return None,
+            Ok(Event::Decl(declaration)) => declared = declaration.encoder().map_or(UTF_8, Encoding::output_encoding),
+            Ok(Event::Text(text)) if text.trim().is_empty() => {}
+            Ok(Event::Comment(_) | Event::PI(_) | Event::DocType(_)) => {}
+            _ => return Document::Unknown,
         }
     }
 }
@@ -237,7 +256,11 @@ impl Cases {
         let Some(suite) = suite.filter(|_| open.has_unique_name) else { return false };
         let own = &mut self.report.cases[suite.first_case..];
         let name = (!own.is_empty()).then(|| masked(&open.case.name));
-        let earlier = own.iter_mut().find(|earlier| Some(&earlier.name) == name.as_ref());
+        let is_at_same_place = |earlier: &FailedCase| {
+            [&open.case.file, &open.case.source_line].map(|text| text.as_deref().map(masked))
+                == [earlier.file.clone(), earlier.source_line.clone()]
+        };
+        let earlier = own.iter_mut().find(|earlier| Some(&earlier.name) == name.as_ref() && is_at_same_place(earlier));
         let (passed_before, has_passed) = (suite.passes.of(&open.case.name), !open.has_failed && !open.is_skipped);
         if has_passed {
             suite.passes.add(&open.case.name, earlier.as_ref().is_some_and(|earlier| !earlier.recovered));

@@ -148,7 +148,7 @@ impl<'a> Candidate<'a> {
     }
 
     pub fn shows_success(&self) -> bool {
-        self.matches.first().is_some_and(|found| found.pattern.role == Role::Success)
+        self.matches.iter().map(|found| found.pattern.role).find(|&role| role != Role::Noise) == Some(Role::Success)
     }
 
     /// It might tell a reader something, as opposed to a frame, a hint or an exit code.

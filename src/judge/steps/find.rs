@@ -6,7 +6,7 @@ use super::unmarked;
 use crate::judge::rank::{Candidate, Signal, shape};
 use crate::log::{Dialect, Evidence, Line, Mark, Step, StepKind};
 use crate::model::{Category, Conclusion, Finding, Job, StepResult};
-use crate::patterns::words::{self, COMPLAINTS, NEGATIONS};
+use crate::patterns::words::{self, COMPLAINTS, NEGATIONS, TEST_RUN_OPENINGS};
 use crate::patterns::{Catalogue, Site, layout};
 
 /// The API's times are in whole seconds, as ours are, but come from another clock.
@@ -228,8 +228,12 @@ fn is_presumed_failed(step: &Step, evidence: &Evidence, catalogue: &Catalogue) -
         |line: &Candidate| line.is_diagnostic() && line.has(Signal::ErrorLabel) && !line.has(Signal::Logged);
     let has_failed_tests = || layout::read(step, catalogue).failures.iter().any(|item| item.test.is_some());
     if matches!(evidence.dialect, Dialect::Actions | Dialect::Viewer) && evidence.has_end {
+        let ending = last_lines(step, catalogue);
+        let ends_on_cause = || {
+            ending.last().is_some_and(|it| it.has(Signal::KnownCause) && !it.has(Signal::Warning) && it.has_substance())
+        };
         return is_container_action(step)
-            && (has_failed_tests() || last_lines(step, catalogue).iter().any(is_plain_error));
+            && (has_failed_tests() || ending.iter().any(is_plain_error) || ends_on_cause());
     }
     let Some(last) = evidence.steps.last() else { return true };
     if last.heading.starts_with("Done. Your build exited with") {
@@ -246,6 +250,7 @@ fn is_presumed_failed(step: &Step, evidence: &Evidence, catalogue: &Catalogue) -
     };
     let verdict = ending.iter().rfind(|line| {
         line.shows_success()
+            || begins_tests(line)
             || line.is_diagnostic()
             || line.has(Signal::KnownSymptom)
             || line.has(Signal::Wrapper) && line.has(Signal::Trouble)
@@ -253,11 +258,25 @@ fn is_presumed_failed(step: &Step, evidence: &Evidence, catalogue: &Catalogue) -
                 && !line.has(Signal::Warning)
                 && (shape::says_failed(line.message) || complains(line))
     });
-    let is_cut_short = evidence.dialect == Dialect::Actions && evidence.has_start;
+    // A whole log of either would have ended above.
+    let is_cut_short =
+        evidence.dialect == Dialect::Travis || evidence.dialect == Dialect::Actions && evidence.has_start;
     is_cut_short
         || !verdict.is_some_and(Candidate::shows_success)
         || has_failed_tests()
         || ending.iter().any(is_interruption)
+        || unmarked::last_lines(last, usize::MAX, catalogue).iter().any(fails_beside_tests)
+}
+
+fn begins_tests(line: &Candidate) -> bool {
+    let lower = line.message.to_ascii_lowercase();
+    let words: Vec<&str> = lower.split_whitespace().filter(|word| word.parse::<u32>().is_err()).collect();
+    TEST_RUN_OPENINGS.opens(&words.join(" "))
+}
+
+/// A runner counts its tests as passed after it has found, say, too little coverage.
+fn fails_beside_tests(line: &Candidate) -> bool {
+    line.cause().is_some_and(|found| found.pattern.spec().beside_tests) && !line.has(Signal::Warning)
 }
 
 /// A runner that is stopped early still counts the tests that had passed.

@@ -115,11 +115,14 @@ pub fn occurrences(found: &Occurrences) -> Page<'_> {
         1 => format!("1 problem matches {period}."),
         problems => format!("{problems} problems match {period}."),
     };
+    let scope = (found.green_runs > 0).then(|| {
+        format!("Not searched: jobs that were allowed to fail, in {}.", counted(found.green_runs, "green run"))
+    });
     Page {
         subject: format!("{} · {}", found.repo, found.query),
         summary,
         entries: found.matches.iter().take(ENTRIES_SHOWN).map(occurrence).collect(),
-        closing: more(found.matches.len()),
+        closing: more(found.matches.len()).into_iter().chain(scope).reduce(|more, scope| format!("{more} {scope}")),
         gaps: &found.gaps,
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{FOLDER, File, Role, Use, names, template};
 use crate::model::SetUpFault;
+use crate::workflow::filter::Filter;
 use crate::workflow::yaml::Node;
 
 fn fault(file: &File, message: String, remedy: String) -> SetUpFault {
@@ -31,10 +32,7 @@ fn unlisted(files: &[File]) -> Vec<SetUpFault> {
     };
     let follows = |bot: &File, name| {
         let list = bot.get("on").and_then(|on| on.get("workflow_run")?.get("workflows"));
-        names::is_listed(
-            name,
-            &list.map_or(&[][..], Node::one_or_many).iter().filter_map(Node::text).collect::<Vec<_>>(),
-        )
+        Filter::of(list.map_or(&[][..], Node::one_or_many).iter().filter_map(Node::text)).lists(name)
     };
     let missing = names::to_follow(files).into_iter().filter(|file| !bots.iter().any(|bot| follows(bot, file.name())));
     let explain = |file: &File| {

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use regex::Regex;
-
 use super::File;
 use crate::workflow::yaml::Node;
 
@@ -34,44 +32,4 @@ pub fn patterns(files: &[&File]) -> Vec<String> {
 pub fn pattern(name: &str) -> String {
     let escaped = name.chars().flat_map(|c| SPECIAL.contains(&c).then_some('\\').into_iter().chain([c]));
     super::template::quoted(&escaped.collect::<String>())
-}
-
-/// The last pattern that matches decides, and one that starts with `!` leaves the name out.
-pub fn is_listed(name: &str, patterns: &[&str]) -> bool {
-    let matches =
-        |pattern: &&&str| as_regex(pattern.strip_prefix('!').unwrap_or(pattern)).is_some_and(|it| it.is_match(name));
-    patterns.iter().rfind(matches).is_some_and(|pattern| !pattern.starts_with('!'))
-}
-
-/// As in a regex, `?` and `+` are about the character before them.
-fn as_regex(pattern: &str) -> Option<Regex> {
-    let (mut regex, mut chars) = (String::from("^"), pattern.chars().peekable());
-    while let Some(c) = chars.next() {
-        match c {
-            '\\' => regex += &regex::escape(&chars.next()?.to_string()),
-            '*' => regex += if chars.next_if_eq(&'*').is_some() { ".*" } else { "[^/]*" },
-            '?' | '+' | '[' | ']' | '-' => regex.push(c),
-            _ => regex += &regex::escape(&c.to_string()),
-        }
-    }
-    Regex::new(&(regex + "$")).ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_is_listed_as_github_reads_the_patterns() {
-        for (name, patterns, expected) in [
-            ("C/C++ CI", &["C/C++ CI"][..], false),
-            ("C/C++ CI", &[r"C/C\+\+ CI"], true),
-            ("Test [linux]", &["Test [linux]"], false),
-            ("Test (unit)", &["Test*"], true),
-            ("CI", &["**", "!CI"], false),
-            ("CI docs", &["CI"], false),
-        ] {
-            assert_eq!(is_listed(name, patterns), expected, "{name} in {patterns:?}");
-        }
-    }
 }

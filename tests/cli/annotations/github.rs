@@ -152,3 +152,24 @@ fn annotations_that_are_counted_but_not_read_fail_a_gate() {
         assert!(outcome.code == 1 && outcome.json()["gaps"].to_string().contains(said), "{}", outcome.stdout);
     }
 }
+
+#[test]
+fn a_value_that_only_the_log_names_is_masked_and_still_matches_the_bases() {
+    let job = |name: &str| {
+        let job = Job::passed(name);
+        Job { log: job.log.map(|log| log.replace("All is well.", "DB_PASSWORD=swordfish")), ..job }
+    };
+    let old = || pinned("the server refused swordfish", "a.c", 1);
+    let head = vec![old(), pinned("swordfish is too weak", "a.c", 2)];
+    let jobs = vec![(job("a"), head.clone()), (job("b"), head), (Job::broken("test"), vec![])];
+    let scene = Scene::default().base(vec![(job("a"), vec![old()])]).head(jobs);
+    let server = scene.changing(json!([{ "filename": "a.c", "patch": "@@ -1 +1,2 @@\n x\n+y" }])).scenario().start();
+    let report = server.sandbox().json(&["annotations", PULL_URL]);
+    let mut groups = report["groups"].as_array().unwrap().iter();
+    assert_eq!(groups.find(|it| it["message"] == "the server refused ***").unwrap()["origin"], "base");
+    assert_eq!(server.requests("/logs$").len(), 2, "a job that only repeats another's annotations is not read");
+    let comment = server.sandbox().json(&["comment", &run_url(2)]);
+    for shown in [report.to_string(), comment.to_string()] {
+        assert!(shown.contains("is too weak") && !shown.contains("swordfish"), "{shown}");
+    }
+}

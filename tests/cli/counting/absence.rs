@@ -134,6 +134,55 @@ fn a_workflows_triggers_tell_whether_it_is_missed() {
 }
 
 #[test]
+fn a_filter_is_held_against_the_files_and_the_branch() {
+    let after = |event, on: &str| {
+        let files = json!([{ "filename": "src/cart.py" }, { "filename": "new.md", "previous_filename": "api/old.md" }]);
+        let pushed = json!({ "files": [{ "filename": "new.md" }] });
+        with_runs([at_last_push(Run { event, ..red(1).workflow("Docs") }), green(2)])
+            .file(DOCS, &format!("on: {{ {event}: {{ {on} }} }}"))
+            .route("/files$", move |_, _| Some(Reply::json(200, &files)))
+            .route("/compare/", move |_, _| Some(Reply::json(200, &pushed)))
+    };
+    for (event, starts, passes_over) in [
+        ("pull_request", "paths: ['src/**']", "paths: ['src/**', '!**.py']"),
+        ("pull_request", "paths: ['api/*']", "paths: ['*.py']"),
+        ("pull_request", "paths-ignore: ['**.md']", "paths-ignore: ['**.md', 'src/**']"),
+        ("pull_request", "branches: [main]", "branches-ignore: [main]"),
+        ("push", "paths: ['**/*.md']", "paths: ['src/**']"),
+        ("push", "branches: ['top*']", "tags: ['**']"),
+    ] {
+        let outcomes = [starts, passes_over].map(|on| outcome(after(event, on)));
+        assert_eq!(outcomes, ["incomplete not-started", "pass"], "{event}: {starts}");
+    }
+    assert!(!is_green(after("pull_request", "paths: ['*.py']").fault("/files$", usize::MAX, refusal(403))));
+}
+
+#[test]
+fn a_workflow_that_is_due_is_not_forgotten_after_one_push() {
+    let cancelled = Run { conclusion: Some("cancelled"), ..green(1) };
+    for before in [green(1), cancelled] {
+        let runs = [before.workflow("Docs").at("topic", &sha(68)), at_last_push(green(2)), green(3)];
+        let with = |on| outcome(with_runs(runs.clone()).file(DOCS, on));
+        assert_eq!(with("on: pull_request"), "incomplete not-started");
+        assert_eq!(with("on: { pull_request: { types: opened } }"), "pass");
+    }
+}
+
+#[test]
+fn a_green_run_that_skipped_every_job_is_missed_unless_it_always_does_and_another_has_tested() {
+    let idle = |id| Run { conclusion: Some("success"), ..skipped(green(id)) }.workflow("Deploy");
+    let worked = green(1).workflow("Deploy");
+    assert_eq!(outcome(with_runs([at_last_push(idle(1)), idle(2), green(3)])), "pass");
+    for runs in [
+        vec![at_last_push(worked), idle(2), green(3)],
+        vec![at_last_push(idle(1)), idle(2), labeller(3)],
+        vec![idle(2), green(3)],
+    ] {
+        assert_eq!(outcome(with_runs(runs)), "incomplete skipped");
+    }
+}
+
+#[test]
 fn a_run_that_skipped_every_job_is_incomplete_unless_it_is_meant_to_skip() {
     let called_a_success = Run { conclusion: Some("success"), ..skipped(green(2)) };
     for runs in [

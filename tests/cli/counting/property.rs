@@ -78,10 +78,8 @@ impl Beside {
     /// A branch is released whatever keeps its pull request from being merged.
     fn is_clear(self, on_pull: bool) -> bool {
         match self {
-            Self::Conflict | Self::RequiredCheckAbsent | Self::RequirementsRefused | Self::WorkflowNotStarted => {
-                !on_pull
-            }
-            _ => self != Self::PagesFailed,
+            Self::Conflict | Self::RequirementsRefused | Self::WorkflowNotStarted => !on_pull,
+            _ => !matches!(self, Self::PagesFailed | Self::RequiredCheckAbsent),
         }
     }
 }

@@ -312,3 +312,23 @@ fn checks_that_may_not_be_read_are_one_reason() {
     assert_eq!(digest["branches"][0]["reasons"], json!(["Other apps' checks could not all be read."]));
     assert_has(&digest["gaps"], &["checks: read", "statuses: read"]);
 }
+
+#[test]
+fn a_check_that_the_branch_requires_must_have_reported_there_or_on_the_merged_pull_request() {
+    let requiring = || Scenario::of([green(1), green(2)]).requiring("test").requiring("licence");
+    let decided = |scenario: Scenario| digest(&scenario.start().sandbox());
+    let merged = |state| {
+        let pull = json!([{ "number": 7, "state": "closed", "head": { "ref": "topic", "sha": sha(70) }, "base": { "ref": "main", "sha": sha(1) } }]);
+        let scenario = requiring().check(Check::status(&sha(70), "licence", state));
+        scenario.route("/commits/.*/pulls$", move |_, _| Some(Reply::json(200, &pull)))
+    };
+    let reported = |scenario: Scenario, commit| scenario.check(Check::status(&sha(commit), "licence", "success"));
+    for scenario in [requiring(), merged("failure"), reported(merged("success"), 1)] {
+        assert_decides(&decided(scenario), "incomplete", "not reported at this commit: licence.");
+    }
+    for scenario in [reported(requiring(), 2), merged("success")] {
+        assert_eq!(decided(scenario)["decision"], "go");
+    }
+    let refused = requiring().fault("/rules/", usize::MAX, Fault::Answer(Reply::error(502, "Bad gateway")));
+    assert_decides(&decided(refused), "incomplete", "requires could not be read");
+}

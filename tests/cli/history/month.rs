@@ -118,8 +118,9 @@ fn a_month_of_runs_gives_the_planted_answers_and_is_downloaded_once() {
     assert_eq!(server.requests(LOGS).len(), 125);
     let ((warm, requests), logs) = counting(&server, LOGS, || measured("warm", &server, &sandbox));
     assert_eq!(timeless(warm), timeless(cold));
-    // One of them asks for the issues that track its problems, and up to three for the workflows' time limits.
-    assert!(logs == 0 && requests <= 29, "{logs} logs in {requests} requests");
+    // One of them asks for the issues that track its problems, two for the required checks, and up to three for the
+    // workflows' time limits.
+    assert!(logs == 0 && requests <= 31, "{logs} logs in {requests} requests");
 }
 
 fn assert_period(period: &Value) {

@@ -157,3 +157,28 @@ fn a_log_that_cannot_be_read_is_a_gap_in_the_list_of_flaky_tests_and_in_a_search
         }
     }
 }
+
+#[test]
+fn a_passing_log_that_is_refused_or_a_failed_one_that_is_cut_off_is_a_gap() {
+    let refused = Scenario::of([Run::new(1, [Job::passed("test")])]);
+    let refused = refused.fault(LOGS, usize::MAX, Fault::Answer(Reply::error(502, "Bad gateway")));
+    let cut = Job { log: Job::passed("test").log, ..Job::broken("test") };
+    for (scenario, gap) in
+        [(refused, "1 of 1 passing jobs"), (Scenario::of([Run::new(1, [cut])]), "1 of 1 failed jobs")]
+    {
+        let outcome = scenario.start().sandbox().run(&["flaky", "--branch", "main", "--repo", REPO, "--exit-status"]);
+        assert!(outcome.code == 1 && outcome.stdout.contains(gap), "{}", outcome.stdout);
+    }
+}
+
+#[test]
+fn a_search_says_that_it_leaves_out_the_jobs_of_green_runs() {
+    let allowed = Run { conclusion: Some("success"), ..Run::new(2, [failing_tests("test", &[UPLOAD])]) };
+    let server = Scenario::of([Run::new(1, [Job::broken("test")]), allowed]).start();
+    let search = ["history", "test_resume", "--repo", REPO];
+    assert_has(
+        server.sandbox().run(&search).stdout,
+        &["Not searched: jobs that were allowed to fail, in 1 green run."],
+    );
+    assert_eq!(server.sandbox().json(&search)["green_runs"], 1);
+}

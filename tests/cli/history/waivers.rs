@@ -150,3 +150,21 @@ fn a_waived_job_is_not_validated_while_its_failure_skips_work_that_the_waiver_do
     let shown = sandbox.run(&[&DIGEST[..], &["--config", "config.toml", "--format", "markdown"]].concat());
     assert_has(shown.stdout, &["steps that did not run: Browser tests"]);
 }
+
+#[test]
+fn a_waived_failure_that_cuts_its_own_step_short_is_not_validated() {
+    let edited = |from: &str, to: &str| {
+        let job = failing_tests("test", &[UPLOAD]);
+        Job { log: job.log.map(|log| log.replace(from, to)), ..job }
+    };
+    for (job, sign) in [
+        (edited("./ci.sh", "pytest --exitfirst"), "it stops early"),
+        (edited("./ci.sh", "pytest && ./package.sh"), "package.sh"),
+    ] {
+        let (_server, sandbox, config) = failing([job]);
+        let digest = with_config(&sandbox, &config);
+        assert_eq!(digest["decision"], "incomplete", "{sign}");
+        assert_has(&digest["branches"][0]["reasons"], &["the rest of", sign]);
+        assert_eq!(outcome(&sandbox, &format!("{config}may_skip = ['Run ./ci.sh']")), "go active");
+    }
+}
