@@ -101,6 +101,7 @@ pub enum Doubt {
     MayBeNetwork,
     AfterLastingFault,
     OwnAddress,
+    MalformedHost,
     HealthCheck,
     NetworkOff,
     Outlived,
@@ -122,6 +123,7 @@ impl Doubt {
                 "A request failed, and the log does not say whether that will last. If the address and the version \
                  are right and have not changed, retry once; if it comes back, it is no outage."
             }
+            Self::MalformedHost => "Check how the address is put together: a variable may be unset, or lack quotes.",
             Self::MayLackMemory => {
                 "A hosted runner that stops in a build or in tests has often run out of memory. Re-run the job once: \
                  if it stops there again, run less at a time, or choose a larger runner."
@@ -136,6 +138,7 @@ impl Doubt {
             Self::NoCause | Self::OnlyAGuess | Self::Unrecognised | Self::MayBeNetwork => return None,
             Self::AfterLastingFault => "The step had already reported a fault that a retry will not fix.",
             Self::MayLackMemory => "A hosted runner also stops like this when it runs out of memory.",
+            Self::MalformedHost => "The host's name looks like a mistake, so this is no outage.",
             Self::OwnAddress => "The address belongs to the job itself, so this is no outage.",
             Self::HealthCheck => "The step checks that a service is up, so the fault may lie in what was deployed.",
             Self::NetworkOff => "The step turns the network off.",

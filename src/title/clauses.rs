@@ -106,7 +106,9 @@ pub fn within(text: &str, room: usize) -> String {
             0 => Some(around_fault(text, left)),
             _ if worths[index] < 0 => stand_in,
             _ if length(text) <= left => Some(text.to_owned()),
-            1 if stand_in.is_none() && left >= LEAST_CHARS => Some(around_fault(text, left)),
+            1 if stand_in.is_none() && left >= LEAST_CHARS && subject_of(text).is_some() => {
+                Some(around_fault(text, left))
+            }
             _ => stand_in,
         };
     }

@@ -122,8 +122,9 @@ fn without_asides(text: &str) -> String {
         } else if ")]}".contains(c)
             && let Some(start) = openings.pop()
             && length(&kept[start..]) > SHORTEST
-            && fault_in(&kept[start..]) != Fault::Stated
             && let outside = text.replacen(&kept[start..], "", 1)
+            // The names of a type's fields may be any words.
+            && (fault_in(&kept[start..]) != Fault::Stated || c == '}' && kept[start..].contains("; "))
             // Otherwise the brackets hold the point.
             && fault_in(&outside) == Fault::Stated
             && has_subject(&outside)

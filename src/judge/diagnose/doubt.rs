@@ -28,11 +28,13 @@ pub fn about_retry(step: &RankedStep, cause: &Candidate, is_in_test: bool) -> Op
     let from_any_client = cause.cause().is_some_and(|found| found.pattern.spec().any_client);
     let peer =
         if from_any_client { host::peer_near(cause, step.lines(), &script) } else { host::peer_in(&cause.line.text) };
+    let named = host::named_in(&cause.line.text);
     let is_outlived = cause.signals.any(&[Signal::Survived, Signal::InPassingTwin, Signal::OtherTask, Signal::Passing]);
     let have_tests_failed = !step.ranking.tests.is_empty() || step.ranking.summary == Some(Category::Test);
     Some(match () {
         () if cause.has(Signal::Aftermath) => Doubt::AfterLastingFault,
         () if is_network && peer == Some(Peer::Own) => Doubt::OwnAddress,
+        () if is_network && named.is_some_and(|it| host::is_malformed(&it, &script)) => Doubt::MalformedHost,
         () if from_any_client && checks_health(cause, &script) => Doubt::HealthCheck,
         () if is_network && script.iter().any(|line| NETWORK_OFF.is_in(line)) => Doubt::NetworkOff,
         () if is_outlived && !is_in_test || is_ignored_by_script(cause, &script) => Doubt::Outlived,

@@ -2,7 +2,8 @@
 
 use crate::judge::rank::{Candidate, Signal};
 use crate::patterns::words::{
-    HOST_OPENINGS, LISTENING, MADE_UP_HOSTS, OWN_ADDRESSES, PRIVATE_DOMAINS, PROBING, STARTING,
+    FILE_ENDINGS, HOST_OPENINGS, LISTENING, MADE_UP_HOSTS, OWN_ADDRESSES, PRIVATE_DOMAINS, PROBING, STARTING,
+    UNSET_VALUES,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,6 +92,16 @@ fn host_at(text: &str) -> &str {
     let authority = text.split(['/', ' ']).next().unwrap_or_default();
     let host = authority.rsplit('@').next().unwrap_or_default();
     host.split(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '-').next().unwrap_or_default()
+}
+
+/// Whether a slip or an unset variable made the name, so that it will never resolve.
+pub fn is_malformed(host: &str, script: &[&str]) -> bool {
+    let has = |text: String| script.iter().any(|line| line.to_ascii_lowercase().contains(&text));
+    // In `https://$EMPTY/install.sh` the path takes the host's place.
+    let was_path = has(format!("/{host}")) && !has(format!("//{host}")) && has("://$".to_owned());
+    was_path
+        || host.split('.').any(|label| label.is_empty() || UNSET_VALUES.has(label))
+        || host.rsplit('.').next().is_some_and(|ending| FILE_ENDINGS.has(ending))
 }
 
 /// A name on the internet, as opposed to a service container or a name that tests make up.

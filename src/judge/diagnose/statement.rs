@@ -170,7 +170,24 @@ fn completed(lines: &[Candidate], index: usize) -> String {
         taken += 1;
     }
     let is_wanting = taken == 0 && (is_only_headline(&said) || !wording::has_subject(&said));
-    explanation(head, &lines[index + 1..]).filter(|_| is_wanting).map_or(said.clone(), |it| join(&said, it.message))
+    let below = &lines[index + 1..];
+    let reason = || explanation(head, below).map(|it| it.message.to_owned()).or_else(|| unframed_reason(&said, below));
+    is_wanting.then(reason).flatten().map_or(said.clone(), |reason| join(&said, &reason))
+}
+
+/// A field with its fault indented under it, or the first error that explains a bare code.
+fn unframed_reason(said: &str, below: &[Candidate]) -> Option<String> {
+    const REACH: usize = 8;
+    let states_fault = |line: &Candidate| line.has_substance() && wording::fault_in(line.message) == Fault::Stated;
+    match below {
+        [name, fault, ..]
+            if !name.message.contains(' ') && fault.indentation() > name.indentation() && states_fault(fault) =>
+        {
+            Some(join(name.message, fault.message))
+        }
+        _ if said.contains(' ') => None,
+        _ => below.iter().take(REACH).find(|it| it.is_diagnostic() && states_fault(it)).map(|it| it.message.to_owned()),
+    }
 }
 
 /// The sentence that PowerShell prints after the source that it quotes, and that Terraform and npm print in one frame

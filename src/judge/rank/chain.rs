@@ -54,7 +54,7 @@ fn goes_on(line: &Candidate, next: &Candidate) -> bool {
         && !line.message.ends_with(['.', '!', ';'])
         && is_prose(line)
         && is_prose(next)
-        && !next.signals.any(&[Signal::ErrorLabel, Signal::Place])
+        && !next.signals.any(&[Signal::ErrorLabel, Signal::Place, Signal::Warning])
 }
 
 /// The deepest reason below the line at `best` that lies outside the code.

@@ -86,9 +86,11 @@ pub fn next_steps(canvas: &mut Canvas, problem: &Problem, room: Room) {
     fact(canvas, "Id", room.is_full().then(|| format!("{} ({}{pattern})", lead.fingerprint, lead.category)), room);
 }
 
-pub fn origin_tag(origin: Origin) -> Option<&'static str> {
+/// `origin` is that of the problem, or of the cause that it heads.
+pub fn origin_tag(origin: Origin, problem: &Problem) -> Option<&'static str> {
     match origin {
         Origin::New => Some("new"),
+        Origin::Base if problem.prior().is_some_and(|prior| !prior.is_proposed) => Some("failed before too"),
         Origin::Base => Some("also on the base branch"),
         Origin::Flaky => Some("flaky"),
         Origin::Drift => Some("a version moved"),

@@ -65,7 +65,7 @@ impl Section<'_> {
         let parts = [
             Some(facts::names(&self.cluster.names, str::to_owned)),
             (!steps.is_empty()).then_some(named),
-            problem::origin_tag(self.cluster.origin()).map(str::to_owned),
+            problem::origin_tag(self.cluster.origin(), self.problems[0]).map(str::to_owned),
         ];
         let text = parts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
         let (width, lines) = (self.canvas.screen.width, self.room.depth.limit(HEADING_LINES));
@@ -160,7 +160,7 @@ fn notes(problem: &Problem, cluster: &Cluster) -> String {
     let own_jobs = || problem.contrast.clone().unwrap_or_else(|| facts::names(&problem.names, str::to_owned));
     let notes = [
         (problem.ruling.action != cluster.action()).then(|| problem.ruling.action.to_string()),
-        problem::origin_tag(problem.ruling.origin)
+        problem::origin_tag(problem.ruling.origin, problem)
             .filter(|_| problem.ruling.origin != cluster.origin())
             .map(str::to_owned),
         (problem.job_indices() != jobs).then(|| format!("in {}", own_jobs())),

@@ -166,3 +166,10 @@ fn retry_re_runs_a_failed_test_only_on_the_strength_of_its_record() {
     server.with(|scenario| scenario.runs[1].attempts[1][0] = upload());
     assert_eq!(reruns(&["--max-attempts", "5"]), 0);
 }
+
+#[test]
+fn a_run_of_main_is_not_said_to_be_on_its_base_too() {
+    let server = Scenario::of([1, 2].map(|id| Run::new(id, [Job::broken("test")]))).start();
+    let printed = server.sandbox().run(&[run_url(2)]).stdout;
+    assert!(printed.contains("failed before too") && !printed.contains("base branch"), "{printed}");
+}
