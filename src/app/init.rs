@@ -67,14 +67,13 @@ pub fn init(request: &Request) -> anyhow::Result<SetUp> {
         Ok(WrittenFile { path, change })
     };
     let written = planned.into_iter().map(write).collect::<anyhow::Result<_>>()?;
-    let wants_gate = |file: &&&File| {
-        let merges = file.is_started_by("pull_request") || file.is_started_by("merge_group");
-        request.gate && merges && file.uses().iter().all(|used| used.role != Role::Gate)
-    };
-    let gates = followed
-        .iter()
-        .filter(wants_gate)
-        .map(|file| GateJob { file: file.path.clone(), job: template::gate(&action, file) });
+    let merges = |file: &File| file.is_started_by("pull_request") || file.is_started_by("merge_group");
+    let wants_gate =
+        |file: &&&File| request.gate && merges(file) && file.uses().iter().all(|used| used.role != Role::Gate);
+    let is_one_of_several = followed.iter().filter(|file| merges(file)).count() > 1;
+    let gate =
+        |file: &&File| GateJob { file: file.path.clone(), job: template::gate(&action, file, is_one_of_several) };
+    let gates = followed.iter().filter(wants_gate).map(gate);
     Ok(SetUp { files: written, gates: gates.collect(), ..check()? })
 }
 

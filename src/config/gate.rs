@@ -18,6 +18,8 @@ pub struct Gate {
 impl Gate {
     pub fn is_run_by(&self, job: &Job) -> bool {
         let is_named = |name: &str| job.name.eq_ignore_ascii_case(name);
-        self.job.as_deref().map_or_else(|| USUAL_NAMES.into_iter().any(is_named), is_named)
+        self.job
+            .as_deref()
+            .map_or_else(|| USUAL_NAMES.into_iter().any(is_named) || job.name.starts_with("gate ("), is_named)
     }
 }

@@ -34,7 +34,7 @@ pub fn figures(replays: &[Replay]) -> Figures {
 pub fn misses(replays: &[Replay]) -> Vec<Miss> {
     let mut misses: Vec<Miss> = Vec::new();
     for job in counted_jobs(replays).filter(|job| job.has_passed() != (job.advised == Action::Retry)) {
-        match misses.iter_mut().find(|it| it.job.fingerprint == job.fingerprint && it.job.outcome == job.outcome) {
+        match misses.iter_mut().find(|it| it.job.fingerprint == job.fingerprint && it.job.advised == job.advised) {
             Some(miss) => miss.count += 1,
             None => misses.push(Miss { count: 1, job: job.clone(), stanza: None }),
         }

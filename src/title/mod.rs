@@ -41,7 +41,7 @@ pub fn of(parts: &Parts, paths: &Paths) -> String {
     };
     let host = parts.host.map(|host| (host, format!(" ({})", clipped(host, NAME_CHARS))));
     let mut title = fit(text, CHARS);
-    if let Some((host, mention)) = host.filter(|(host, _)| !title.contains(host)) {
+    if let Some((host, mention)) = host.filter(|(host, _)| !title.to_ascii_lowercase().contains(host)) {
         title = fit(text, CHARS - length(&mention));
         title += if title.contains(host) { "" } else { &mention };
     }

@@ -69,6 +69,19 @@ fn all_that_it_writes_is_valid_and_passes_its_check() {
     sandbox.write(native, read(&sandbox, native).replace("[lint, unit]", "[lint]").replace("always()", "success()"));
     assert_check_fails(&sandbox, "Add unit to its `needs`.");
     assert_check_fails(&sandbox, "Give it `if: always()`.");
+    sandbox.write(native, read(&sandbox, native) + "        continue-on-error: true\n");
+    assert_check_fails(&sandbox, "passes when its step fails");
+}
+
+#[test]
+fn each_gate_has_its_workflows_indentation_and_a_name_of_its_own() {
+    let (sandbox, path) = (checkout(), ".github/workflows/wide.yml");
+    sandbox.write(path, workflow("name: Wide\non: pull_request").replace("  ", "    "));
+    let gates = sandbox.json(&["init", "--gate"])["gates"].clone();
+    let job = gates[1]["job"].as_str().unwrap();
+    assert!(job.contains("name: 'gate (Wide)'"), "{job}");
+    sandbox.write(path, read(&sandbox, path) + job);
+    assert_eq!(sandbox.json(&[path])["verdict"], "pass");
 }
 
 #[test]

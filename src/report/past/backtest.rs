@@ -48,10 +48,10 @@ fn figures(it: &Figures) -> Vec<Fact> {
     let bugs = format!("{} of {} that failed again would have been retried", it.bugs_retried, counted(it.bugs, "job"));
     let gate = match (it.gated, it.let_through) {
         (0, _) => "No pull request's run was re-run".to_owned(),
-        (gated, 0) => format!("0 of {} of pull requests would have been let through", counted(gated, "red run")),
+        (gated, 0) => format!("0 of {} of pull requests would not have been needed to merge", counted(gated, "re-run")),
         (gated, through) => format!(
-            "{through} of {} of pull requests would have been let through. On the re-run {} passed, and {} failed again",
-            counted(gated, "red run"),
+            "{through} of {} of pull requests would not have been needed to merge. Of those, {} passed, and {} failed again",
+            counted(gated, "re-run"),
             through - it.let_through_failed,
             it.let_through_failed
         ),

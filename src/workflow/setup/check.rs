@@ -71,8 +71,9 @@ fn open_gate(file: &File, used: &Use) -> Vec<SetUpFault> {
         return Vec::new();
     }
     let (id, job) = (used.job.name(), &used.job.value);
-    let condition = job.get("if").and_then(Node::text).unwrap_or_default();
-    let skippable = (condition.trim_matches(['$', '{', '}', ' ', '\n']) != "always()").then(|| {
+    let is_always =
+        |condition: &Node| condition.text().is_some_and(|it| it.trim_matches(['$', '{', '}', ' ', '\n']) == "always()");
+    let skippable = (!job.get("if").is_some_and(is_always)).then(|| {
         let message = format!("The gate `{id}` can be skipped, and GitHub counts a skipped check as passed.");
         fault(file, message, "Give it `if: always()`.".to_owned())
     });
@@ -83,7 +84,13 @@ fn open_gate(file: &File, used: &Use) -> Vec<SetUpFault> {
         let message = format!("The gate `{id}` does not wait for every other job, so it may block for no reason.");
         fault(file, message, format!("Add {} to its `needs`.", others.join(", ")))
     });
-    skippable.into_iter().chain(early).collect()
+    let is_tolerant = |node: &Node| node.get("continue-on-error").is_some_and(|it| it.text() != Some("false"));
+    let is_conditional = used.step.get("if").is_some_and(|it| !is_always(it));
+    let toothless = (is_tolerant(used.step) || is_tolerant(job) || is_conditional).then(|| {
+        let message = format!("The gate `{id}` passes when its step fails or is skipped.");
+        fault(file, message, "Remove `continue-on-error`, and the step's `if`.".to_owned())
+    });
+    skippable.into_iter().chain(toothless).chain(early).collect()
 }
 
 /// The jobs that one waits for, directly or through others.

@@ -71,23 +71,30 @@ jobs:
     ))
 }
 
-/// The job to put last under a workflow's `jobs`.
-pub fn gate(action: &str, file: &File) -> String {
+/// The job to put last under a workflow's `jobs`. Required checks go by name, so each of `several` gates has its own.
+pub fn gate(action: &str, file: &File, is_one_of_several: bool) -> String {
     let jobs = file.job_ids();
     let id = if jobs.contains(&"gate") { "merge-gate" } else { "gate" };
-    let (needs, permissions) = (jobs.join(", "), permissions(Role::Gate, "    "));
-    format!(
-        "  {id}:
-    needs: [{needs}]
-    if: always() # a skipped check counts as passed
-    runs-on: ubuntu-latest
-    timeout-minutes: 20
-{permissions}    steps:
-      - uses: {action}
-        with:
-          gate: true
+    let name = (is_one_of_several || id != "gate")
+        .then(|| format!("  name: {}\n", quoted(&format!("gate ({})", file.name()))));
+    let (name, needs, permissions) = (name.unwrap_or_default(), jobs.join(", "), permissions(Role::Gate, "  "));
+    let job = format!(
+        "{id}:
+{name}  needs: [{needs}]
+  if: always() # a skipped check counts as passed
+  runs-on: ubuntu-latest
+  timeout-minutes: 20
+{permissions}  steps:
+    - uses: {action}
+      with:
+        gate: true
 "
-    )
+    );
+    let opens_job =
+        |line: &&str| jobs.first().is_some_and(|first| line.trim_start_matches([' ', '"', '\'']).starts_with(first));
+    let first = file.text.lines().skip_while(|line| !line.starts_with("jobs")).skip(1).find(opens_job);
+    let indent = " ".repeat(first.map_or(2, |line| line.len() - line.trim_start().len()));
+    job.lines().map(|line| format!("{indent}{line}\n")).collect()
 }
 
 fn permissions(role: Role, indent: &str) -> String {
