@@ -10,8 +10,8 @@ use super::*;
 use crate::server::{Fault, Run, run_url};
 
 const RUNS: usize = 80;
-/// How many downloads may be under way at once, and so be lost.
-const IN_FLIGHT: usize = 8;
+/// How many logs may be lost: eight downloads are under way, and as many may have ended and not yet been stored.
+const IN_FLIGHT: usize = 16;
 
 fn red_runs() -> Scenario {
     Scenario::of((1..=RUNS as u64).map(|id| Run::new(id, [Job::broken("test"), Job::passed("docs")])))
