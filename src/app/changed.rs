@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{Anchor, ChangedFile, Finding, Involvement, Location, Masked, Problem, RepoPath, RunInfo, TestId};
-use crate::patterns::words::TEST_SETUP;
+use crate::model::{
+    Anchor, ChangedFile, Finding, Involvement, Job, Location, Masked, Problem, RepoPath, RunInfo, TestId,
+};
+use crate::patterns::words::{FOLDER_SETUP, TEST_SETUP};
 
 /// Whether any of a run's problems names a file, a test or a host.
 pub fn is_worth_asking(problems: &[Problem], run: &RunInfo) -> bool {
@@ -19,7 +21,7 @@ fn may_be_involved(finding: &Finding) -> bool {
 
 /// Sets `changed` and `involvement`, and completes a partial path where the log shows which changed file it is. `files` is
 /// `None` if they could not be read.
-pub fn mark(problems: &mut [Problem], run: &RunInfo, files: Option<&[ChangedFile]>) {
+pub fn mark(problems: &mut [Problem], run: &RunInfo, jobs: &[Job], files: Option<&[ChangedFile]>) {
     let mut by_name = HashMap::<&str, Vec<&str>>::new();
     for file in files.unwrap_or_default() {
         by_name.entry(file.path.rsplit('/').next().unwrap_or_default()).or_default().push(&file.path);
@@ -32,15 +34,40 @@ pub fn mark(problems: &mut [Problem], run: &RunInfo, files: Option<&[ChangedFile
                 fitting.next().filter(|_| fitting.next().is_none()).map(|&file| RepoPath::from(file.to_owned()))
             };
             let at_location = finding.failure.location.as_ref().and_then(find);
-            let of_test = finding.test.as_ref().and_then(TestId::file);
-            let of_test = of_test.and_then(|path| find(&Location { path, ..Location::default() }.within(&finding.cwd)));
+            let of_test = file_of_test(finding).as_ref().and_then(find);
             if let Some((location, path)) = finding.failure.location.as_mut().zip(at_location.clone()) {
                 (location.path, location.anchor) = (path, Anchor::Root);
             }
             *changed = changed.take().or(at_location).or(of_test);
-            *involvement = files.map_or(Involvement::Unread, |files| involvement_in(finding, files)).max(*involvement);
+            *involvement =
+                files.map_or(Involvement::Unread, |files| involvement_in(finding, jobs, files)).max(*involvement);
         }
     }
+}
+
+fn file_of_test(finding: &Finding) -> Option<Location> {
+    Some(Location { path: finding.test.as_ref()?.file()?, ..Location::default() }.within(&finding.cwd))
+}
+
+/// A path from the step's folder starts at the root only if the workflow's file has shown which folder that is.
+fn from_root(place: Location, finding: &Finding, jobs: &[Job]) -> Location {
+    let mut steps = jobs.iter().filter(|job| finding.failure.is_of(job)).flat_map(|job| &job.steps);
+    let start =
+        steps.find(|it| Some(&it.name) == finding.failure.step.as_ref()).and_then(|it| it.working_directory.as_ref());
+    let is_known = place.anchor == Anchor::Folder && start.is_some_and(|it| it.anchor != Anchor::Unknown);
+    if is_known { Location { anchor: Anchor::Root, ..place } } else { place }
+}
+
+/// Whether the file is a namesake of the test's `own` in another folder, or sets up another folder.
+fn is_apart(path: &str, own: &Location) -> bool {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    if name == own.path.file_name() {
+        // Folders that differ do so wherever the path starts.
+        return own.anchor != Anchor::Unknown && !own.path.may_be(path);
+    }
+    // The repository may be checked out into a folder of the workspace.
+    let is_above = folder.is_empty() || format!("/{}", own.path).contains(&format!("/{folder}/"));
+    own.anchor == Anchor::Root && FOLDER_SETUP.has(name) && !is_above
 }
 
 /// A likeness of names is no proof, since each package of a repository may have a file of that name.
@@ -62,12 +89,14 @@ fn is_file(place: &Location, finding: &Finding, file: &str) -> bool {
             && finding.package.as_ref().is_some_and(|it| it.rsplit('/').next() == Some(folder))
 }
 
-fn involvement_in(finding: &Finding, files: &[ChangedFile]) -> Involvement {
+fn involvement_in(finding: &Finding, jobs: &[Job], files: &[ChangedFile]) -> Involvement {
     let place = finding.failure.location.as_ref().map(|location| &location.path);
     let mut paths = files.iter().flat_map(|file| file.previous_path.iter().chain([&file.path]));
+    let own = file_of_test(finding).map(|own| from_root(own, finding, jobs));
     let is_its_file = |path: &Masked| {
         place.is_some_and(|place| place.may_be(path))
             || finding.test.as_ref().is_some_and(|test| may_hold(path, test, place))
+                && !own.as_ref().is_some_and(|own| is_apart(path, own))
     };
     if finding.host.as_ref().is_some_and(|host| finding.is_network() && adds_host(files, host)) {
         Involvement::NamesHost

@@ -80,7 +80,8 @@ impl Files<'_> {
         let (mut path, mut job) = (self.info.workflow_path.to_string(), job.to_owned());
         loop {
             match working_directory(self.text(path)?, &job, step) {
-                Directory::Root => return None,
+                Directory::Root => return Some(Folder::default()),
+                Directory::Unlisted => return None,
                 Directory::Unknown => return Some(unknown),
                 Directory::Named(text) => {
                     let folder =

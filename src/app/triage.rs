@@ -44,7 +44,7 @@ pub fn trace_within(requests: usize, session: &Session, triage: &mut Triage, run
             && (info.event.is_of_pull_request() || info.named_pull().is_some() || is_of_topic())
             && let Some(files) = past.changed_files(info)
         {
-            changed::mark(&mut triage.problems, info, files.as_deref());
+            changed::mark(&mut triage.problems, info, &run.jobs, files.as_deref());
         }
         // A run's own attempts are no history: a fault that came back must never be retried again.
         let is_searched = session.has_history() || info.attempt > 1;

@@ -29,6 +29,9 @@ pub fn is_named(name: &str, patterns: &[&str]) -> bool {
 
 /// GitHub gives only a step's name, so one that leaves any doubt is work.
 pub fn is_housekeeping(name: &str) -> bool {
+    if is_named_after_work(name) {
+        return false;
+    }
     let name = name.to_lowercase().replace(',', " and ");
     let name = name.trim_start_matches(|c: char| !c.is_alphanumeric());
     let words: Vec<&str> = words::of(name).collect();
@@ -38,6 +41,13 @@ pub fn is_housekeeping(name: &str) -> bool {
     let stops_service = name.starts_with("stop ") && object.any(|word| THINGS_STOPPED.has(word));
     (HOUSEKEEPING.opens(name) || stops_service) && !goes_on_to_work
         || DOUBTFUL_HOUSEKEEPING.opens(name) && !words.iter().any(|word| WORK_VERBS.has(word))
+}
+
+/// "Upload tests (S3)" tests uploads, and "Upload the logs of failed tests" does not.
+fn is_named_after_work(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let subject = words::of(name.split('(').next().unwrap_or_default());
+    subject.take_while(|word| !words::STEP_PREPOSITIONS.has(word)).last().is_some_and(|it| words::WORK_NOUNS.has(it))
 }
 
 #[cfg(test)]

@@ -23,7 +23,7 @@ mod usual_time;
 
 pub use archive::Archive;
 pub use let_through::let_through;
-pub use origin::{Base, Search, base_run};
+pub use origin::{Base, LatestOnBase, Search, base_run};
 pub use search::search;
 pub use source::{End, Listing, RunQuery, Source};
 pub use store::Store;

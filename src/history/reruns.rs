@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::Archive;
 use crate::changes;
-use crate::model::{Conclusion, Event, Job, RunInfo};
+use crate::model::{Conclusion, Event, Job, Masked, RunInfo};
 
 /// A failure of a job that was then run again.
 #[derive(Clone)]
@@ -68,7 +68,8 @@ fn of_one_job<'a>(mut times: Vec<(&'a RunInfo, u32, &Job)>) -> Vec<Rerun<'a>> {
     times.dedup_by_key(|&mut (run, attempt, _)| (run.id, attempt));
     times.sort_by_key(|&(_, _, job)| job.started_at);
     let rerun = |(index, &(run, attempt, job)): (usize, &(&'a RunInfo, u32, &Job))| {
-        let later = || times[index + 1..].iter().filter(|(_, _, later)| !has_skipped_failure(later, job));
+        let has_failed = |step: &Masked| failed_steps(job).any(|it| it == step);
+        let later = || times[index + 1..].iter().filter(|(_, _, later)| !has_skipped_failure(later, has_failed));
         let passed_next = !later().next()?.2.conclusion.is_failure();
         job.conclusion.is_failure().then(|| {
             let (passed_in, pass) =
@@ -90,9 +91,12 @@ pub fn has_moved(archive: &Archive, rerun: &Rerun, may_ask: bool) -> Option<bool
     Some(changes::differ(&failed, &passed?.evidence?, archive.catalogue, &run.repo))
 }
 
-/// Whether `later` left out a step that had failed, as after a cache hit. Its pass then proves nothing.
-fn has_skipped_failure(later: &Job, failed: &Job) -> bool {
-    let is_skipped = |name| later.steps.iter().any(|step| step.name == name && step.conclusion == Conclusion::Skipped);
+/// Whether `later` left out a step that `has_failed`, as after a cache hit. Its pass then proves nothing.
+pub fn has_skipped_failure(later: &Job, has_failed: impl Fn(&Masked) -> bool) -> bool {
     !later.conclusion.is_failure()
-        && failed.steps.iter().any(|step| step.conclusion.is_failure() && is_skipped(step.name.clone()))
+        && later.steps.iter().any(|step| step.conclusion == Conclusion::Skipped && has_failed(&step.name))
+}
+
+pub fn failed_steps(job: &Job) -> impl Iterator<Item = &Masked> {
+    job.steps.iter().filter(|step| step.conclusion.is_failure()).map(|step| &step.name)
 }

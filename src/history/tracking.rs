@@ -1,8 +1,10 @@
 //! The facts that an issue needs beyond the digest's: a flaky test's latest failure, and that a job has passed since.
 
+use std::collections::BTreeSet;
+
 use super::runs::is_green;
-use super::{Archive, sightings};
-use crate::model::{Conclusion, Fingerprint, Job, JobKey, Run, RunInfo, TestRecord};
+use super::{Archive, reruns, sightings};
+use crate::model::{Conclusion, Fingerprint, Job, JobKey, Run, RunInfo, TestRecord, key_of_step};
 
 /// How many runs of a workflow are searched for one that ran the job.
 const RUNS_SEARCHED: usize = 30;
@@ -20,11 +22,12 @@ pub fn latest_failures(archive: &Archive, runs: &[&RunInfo], tests: &[&TestRecor
 }
 
 /// The latest of `runs` in which the job passed, unless it has since failed with one of these problems or unread.
-/// `runs` come newest first.
+/// `runs` come newest first, and `steps` are those that failed.
 pub fn last_pass<'a>(
     archive: &Archive,
     runs: &[&'a RunInfo],
     key: &JobKey,
+    steps: &BTreeSet<Fingerprint>,
     has_it: impl Fn(&Fingerprint) -> bool,
 ) -> Option<&'a RunInfo> {
     for &run in runs.iter().filter(|run| run.workflow_id == key.0).take(RUNS_SEARCHED) {
@@ -41,7 +44,9 @@ pub fn last_pass<'a>(
             return None;
         }
         let is_red = jobs.iter().any(|job| job.conclusion.is_red());
-        if !is_red && jobs.iter().any(|job| job.conclusion == Conclusion::Success) {
+        let has_skipped =
+            |job: &&Job| reruns::has_skipped_failure(job, |it| steps.contains(&key_of_step(&job.name, it)));
+        if !is_red && !jobs.iter().any(has_skipped) && jobs.iter().any(|job| job.conclusion == Conclusion::Success) {
             return Some(run);
         }
     }

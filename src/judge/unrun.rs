@@ -4,24 +4,29 @@
 
 use std::collections::HashSet;
 
+use wildmatch::WildMatch;
+
 use super::identity::likeness;
 use super::steps::{FailedStep, find};
 use crate::log::{Evidence, Mark, Step, StepKind};
 use crate::model::{Conclusion, Finding, Job, Masked, Unrun};
 use crate::patterns::Catalogue;
 use crate::patterns::words::{
-    OUTPUT_COMMANDS, SET_UP_COMMANDS, SIGN_OFFS, STOPPED_EARLY, STOPPING_FLAGS, TEST_COMMANDS, WORK_OPENINGS,
+    self, AFTER_TESTS_FOUND, BEFORE_TESTS_FOUND, OUTPUT_COMMANDS, SET_UP_COMMANDS, SIGN_OFFS, STOPPED_EARLY,
+    STOPPING_FLAGS, SUITE_COUNTS, SUITE_FILES, SUITE_STOPS, TEST_COMMANDS, TEST_RESULTS, WORK_OPENINGS,
 };
 use crate::script::{self, Call};
 
 /// A command is known by its first few words. The rest are its arguments.
 const NAMING_WORDS: usize = 5;
 
-/// For each step that has one of `findings`, its name and what it left undone. `passing` is a log of the same job.
+/// For each step that has one of `findings`, its name and what it left undone. `passing` is a log of the same job,
+/// and `added` are the files that the change adds.
 pub fn in_steps(
     job: &Job,
     findings: &[&Finding],
     passing: Option<&Evidence>,
+    added: &[Masked],
     catalogue: &Catalogue,
 ) -> Vec<(Masked, Unrun)> {
     let Some(log) = &job.evidence else { return Vec::new() };
@@ -32,11 +37,27 @@ pub fn in_steps(
         let own: Vec<&Finding> = findings.iter().copied().filter(is_own).collect();
         let name = own.first()?.failure.step.clone().unwrap_or_else(|| step.step.heading.as_str().into());
         let passed = passing.and_then(|passing| namesake(step.step, log, passing));
-        let case = Case { step: step.step, findings: own, passed, catalogue };
+        let case = Case { step: step.step, findings: own, passed, added, catalogue };
         let in_action = || passing.zip(passed).filter(|&passing| lacks_later_steps(job, (log, step.step), passing));
         Some((name, case.unrun().or_else(|| in_action().map(|_| Unrun::LaterSteps))?))
     };
     failed.iter().filter_map(of_step).collect()
+}
+
+/// Whether a runner of the job gave up after a suite, so that no earlier log can show what a new one would have done.
+pub fn stops_between_suites(job: &Job) -> bool {
+    job.evidence.iter().flat_map(|log| &log.steps).any(stops_after_suite)
+}
+
+fn stops_after_suite(step: &Step) -> bool {
+    let says = |words: &words::Words| step.kept_lines().any(|line| words.is_in(&line.text));
+    says(&SUITE_STOPS) && !says(&SUITE_COUNTS)
+}
+
+/// How many more steps ran tests in `passing` than in the job.
+pub fn test_steps(job: &Job, passing: &Evidence, catalogue: &Catalogue) -> usize {
+    let count = |log: &Evidence| log.steps.iter().filter(|step| catalogue.tests_run(step).is_some()).count();
+    count(passing).saturating_sub(job.evidence.as_ref().map_or(0, count))
 }
 
 struct Case<'a> {
@@ -44,6 +65,7 @@ struct Case<'a> {
     findings: Vec<&'a Finding>,
     /// The same step when it passed.
     passed: Option<&'a Step>,
+    added: &'a [Masked],
     catalogue: &'a Catalogue,
 }
 
@@ -58,6 +80,8 @@ impl Case<'_> {
             .map(Unrun::Stopped)
             .or_else(|| self.unreached_command(&calls).map(Unrun::LastCommand))
             .or_else(|| self.too_few_tests())
+            .or_else(|| self.unreported_tests())
+            .or_else(|| self.unreached_suite().map(Unrun::NewSuite))
             .or_else(|| self.unreached_output().map(Unrun::LaterOutput))
     }
 
@@ -107,6 +131,44 @@ impl Case<'_> {
         }
     }
 
+    /// A step that lacks results when it passes too runs a share of its tests.
+    fn unreported_tests(&self) -> Option<Unrun> {
+        let shortfall = |step: &Step| {
+            let (mut found, mut reported) = (0, 0);
+            for line in &step.lines {
+                let words: Vec<&str> = words::of(&line.text).collect();
+                let numbers = words.iter().enumerate().filter_map(|(at, it)| Some((at, it.parse::<u32>().ok()?)));
+                for (at, number) in numbers {
+                    let Some(after) = words.get(at + 1) else { continue };
+                    if at > 0 && BEFORE_TESTS_FOUND.has(words[at - 1]) && AFTER_TESTS_FOUND.has(after) {
+                        found += u64::from(number);
+                    } else if TEST_RESULTS.has(after) && self.catalogue.is_tally(&line.text) {
+                        reported += u64::from(number);
+                    }
+                }
+            }
+            (reported < found).then_some(Unrun::Unreported { found, reported })
+        };
+        shortfall(self.step).filter(|_| self.passed.and_then(shortfall).is_none())
+    }
+
+    /// Each package may have a suite of one name, so the log must name it more often than the passing one did.
+    fn unreached_suite(&self) -> Option<String> {
+        if !stops_after_suite(self.step) {
+            return None;
+        }
+        let times = |step: &Step, suite: &str| {
+            let begun = step.lines.iter().map(|line| line.text.trim().replace('\\', "/"));
+            begun.filter(|text| WORK_OPENINGS.opens(text) && text.split(' ').any(|word| word == suite)).count()
+        };
+        let suites: Vec<(&Masked, String)> = self.added.iter().filter_map(|it| Some((it, suite_of(it)?))).collect();
+        let is_unreached = |suite: &str| {
+            let new = suites.iter().filter(|(_, other)| other == suite).count();
+            times(self.step, suite) < new + self.passed.map_or(0, |passed| times(passed, suite))
+        };
+        suites.iter().find(|(_, suite)| is_unreached(suite)).map(|(path, _)| path.to_string())
+    }
+
     /// The last piece of work that the passing step began, or what it printed after its tests.
     fn unreached_output(&self) -> Option<String> {
         let (passed, own) = (self.passed?, forms(self.step));
@@ -129,6 +191,15 @@ impl Case<'_> {
         };
         last_work.or_else(after_tests).map(str::to_owned)
     }
+}
+
+/// The path from its package's folder, if the file is a suite of its own.
+fn suite_of(path: &str) -> Option<String> {
+    let parts: Vec<&str> = path.split('/').collect();
+    SUITE_FILES.list.iter().find_map(|pattern| {
+        let end = &parts[parts.len().checked_sub(pattern.split('/').count())?..];
+        pattern.split('/').zip(end).all(|(wanted, part)| WildMatch::new(wanted).matches(part)).then(|| end.join("/"))
+    })
 }
 
 fn forms(step: &Step) -> HashSet<String> {

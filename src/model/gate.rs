@@ -67,6 +67,21 @@ pub enum Unrun {
     LaterOutput(String),
     /// It is part of an action, whose later steps GitHub does not list.
     LaterSteps,
+    /// A new file of tests, which a runner that stops at the first failed one never reached.
+    NewSuite(String),
+    /// The runner has no result for some of the tests that it found.
+    Unreported {
+        found: u64,
+        reported: u64,
+    },
+}
+
+/// What the base's latest run says against a flaky test.
+#[derive(Clone, Debug)]
+pub enum BaseNow {
+    /// It fails there too: the branch and its commit.
+    Fails(String),
+    Unread,
 }
 
 /// The runs of pull requests and merge queues whose gate passed although a job was red.

@@ -297,6 +297,14 @@ pub struct ChangedFile {
     pub previous_path: Option<Masked>,
     /// Unified hunks. GitHub gives none for a binary file or a very large change.
     pub patch: Option<String>,
+    pub status: Option<String>,
+}
+
+impl ChangedFile {
+    /// The base has no file at its path.
+    pub fn is_new(&self) -> bool {
+        matches!(self.status.as_deref(), Some("added" | "renamed" | "copied"))
+    }
 }
 
 /// A workflow's text, with those of the workflows that it calls.

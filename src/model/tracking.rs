@@ -50,6 +50,11 @@ impl JobKey {
     }
 }
 
+/// What an issue knows a job's step by.
+pub fn key_of_step(job: &str, step: &str) -> Fingerprint {
+    Fingerprint::of(&format!("{job}\n{step}"))
+}
+
 /// A problem that a branch's latest runs have, or a test that is flaky there.
 #[derive(Clone, Debug)]
 pub struct Concern {
@@ -57,6 +62,8 @@ pub struct Concern {
     /// What an issue knows it by. There is always one.
     pub keys: Vec<Fingerprint>,
     pub jobs: BTreeSet<JobKey>,
+    /// The steps that it failed.
+    pub steps: BTreeSet<Fingerprint>,
     /// The same for those that began together.
     pub start: Fingerprint,
     /// When it last failed.

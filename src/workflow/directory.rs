@@ -8,8 +8,10 @@ use super::yaml::{Entry, Node};
 /// What a workflow's file says of the folder that a step began in.
 #[derive(Debug, PartialEq)]
 pub enum Directory {
-    /// It names none, or has no such step.
+    /// It names none.
     Root,
+    /// It has no script of that name.
+    Unlisted,
     Named(String),
     /// It depends on what only the run knew.
     Unknown,
@@ -22,7 +24,7 @@ pub enum Directory {
 
 /// `job` and `step` are the names that GitHub gave them.
 pub fn working_directory(text: &str, job: &str, step: &str) -> Directory {
-    let Some(root) = root_of(text) else { return Directory::Root };
+    let Some(root) = root_of(text) else { return Directory::Unlisted };
     let jobs = root.entries_of("jobs");
     let called = |entry: &Entry| {
         let (caller, job) = job.split_once(" / ")?;
@@ -44,7 +46,7 @@ pub fn working_directory(text: &str, job: &str, step: &str) -> Directory {
         }
     }
     found.dedup();
-    if found.len() > 1 { Directory::Unknown } else { found.pop().unwrap_or(Directory::Root) }
+    if found.len() > 1 { Directory::Unknown } else { found.pop().unwrap_or(Directory::Unlisted) }
 }
 
 pub(super) fn is_job(entry: &Entry, name: &str) -> bool {
@@ -128,7 +130,7 @@ jobs:
             ("api", "Lint the site", named("apps/site")),
             ("api", "Either", Directory::Unknown),
             ("api", "Chosen", Directory::Unknown),
-            ("api", "An action", Directory::Root),
+            ("api", "An action", Directory::Unlisted),
             ("Test (till-ui)", "Run npm test", named("packages/till-ui")),
             ("shared / build", "Run make", called),
         ] {

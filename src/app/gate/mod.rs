@@ -8,14 +8,16 @@ use anyhow::{Context as _, bail};
 
 use super::access::variable;
 use super::commit::Lookup;
+use super::past::{Budget, Past};
 use super::session::Session;
 use super::{Context, bot, naming, remote, triage};
 use crate::config::{Config, Purpose};
 use crate::decide::Waivers;
 use crate::decide::gate::{self, Asker, Policy};
 use crate::github::{GitHub, Subject, Target};
+use crate::history::LatestOnBase;
 use crate::judge::JudgedRun;
-use crate::model::{Conclusion, Gate, Job, Report, RunInfo};
+use crate::model::{Conclusion, ExcusedBy, Gate, GatedProblem, Job, Report, RunInfo};
 use crate::triage::Triage;
 
 /// The seconds between looks at a job whose status or log is late.
@@ -25,6 +27,8 @@ pub(super) const REQUESTS: usize = 40;
 const REQUESTS_PER_FURTHER_JOB: usize = 10;
 /// What history leaves for the workflow's file, the attempt before and a passing log, and for a question with two pages.
 const REQUESTS_AFTER_HISTORY: usize = 7;
+/// The list of the base's runs as it is now, and the latest one's jobs, log and annotations.
+const REQUESTS_FOR_BASE: usize = 4;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -97,9 +101,27 @@ fn conclude(
     report: &Report,
     (policy, commit): (&Policy, &str),
 ) -> anyhow::Result<Gate> {
-    let is_excused = gate::problems(report, policy).iter().all(|it| it.excused_by.is_some());
+    let mut problems = gate::problems(report, policy);
+    if gate::are_excused(&problems) && !policy.allows_base {
+        check_against_base(session, run, &mut problems);
+    }
+    let is_excused = gate::are_excused(&problems);
     let undone = if is_excused { undone::read(session, run, report, commit)? } else { Default::default() };
-    Ok(gate::decide(run, own_job, report, &undone, policy))
+    Ok(gate::decide(run, own_job, report, problems, &undone, policy))
+}
+
+/// History reads the base up to the run's creation, and a flaky test may have broken there since.
+fn check_against_base(session: &Session, run: &JudgedRun, problems: &mut [GatedProblem]) {
+    let past = Past::new(session);
+    let red = run.jobs.iter().filter(|job| job.conclusion.is_failure()).count();
+    past.allow(Budget { ceiling: session.github.requests() + red * REQUESTS_FOR_BASE, reserve: 0 });
+    let archive = past.archive();
+    let mut latest = LatestOnBase::default();
+    for gated in problems.iter_mut().filter(|it| it.excused_by == Some(ExcusedBy::Flaky)) {
+        if let Some(found) = latest.look(&archive, &gated.problem, run) {
+            gate::withdraw_excuse(gated, &found);
+        }
+    }
 }
 
 fn target(name: Option<&str>, context: &Context) -> anyhow::Result<Target> {
@@ -163,7 +185,7 @@ impl Case<'_> {
         };
         let further = runs[0].jobs.iter().filter(|job| job.conclusion.is_failure()).count().saturating_sub(1);
         let left = (REQUESTS + further * REQUESTS_PER_FURTHER_JOB)
-            .saturating_sub(spent + session.github.requests() + REQUESTS_AFTER_HISTORY);
+            .saturating_sub(spent + session.github.requests() + REQUESTS_AFTER_HISTORY + REQUESTS_FOR_BASE);
         let mut found = Triage::of(&runs, catalogue, policy.waivers);
         triage::trace_within(left, session, &mut found, &runs, &[]);
         let commit = self.workflow_commit.as_deref().unwrap_or(&self.info.head_sha);

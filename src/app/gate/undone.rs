@@ -2,6 +2,7 @@
 
 use anyhow::Context as _;
 
+use crate::app::past::Past;
 use crate::app::session::Session;
 use crate::decide;
 use crate::decide::gate::Undone;
@@ -21,22 +22,46 @@ pub fn read(session: &Session, run: &JudgedRun, report: &Report, commit: &str) -
     }
     for problems in decide::by_job(&report.problems).values() {
         let Some(job) = run.jobs.iter().find(|job| problems[0].1.failure.is_of(job)) else { continue };
-        undone.in_steps.insert(job.id, in_steps(session, job, problems, report)?);
+        let passing = passing_log_for(session, job, problems, report)?;
+        let added = if unrun::stops_between_suites(job) { added_files(session, info)? } else { Vec::new() };
+        let catalogue = &session.context.catalogue;
+        undone
+            .in_steps
+            .insert(job.id, unrun::in_steps(job, &own_findings(problems), passing.as_ref(), &added, catalogue));
+        undone.test_steps.extend(passing.map(|passing| (job.id, unrun::test_steps(job, &passing, catalogue))));
     }
     Ok(undone)
 }
 
-/// What a job's `problems` left undone inside their own steps.
+/// What the `problems` of a branch's job left undone inside their own steps.
 pub fn in_steps(
     session: &Session,
     job: &Job,
     problems: &[(usize, &Finding)],
     report: &Report,
 ) -> anyhow::Result<Vec<(Masked, Unrun)>> {
+    let passing = passing_log_for(session, job, problems, report)?;
+    Ok(unrun::in_steps(job, &own_findings(problems), passing.as_ref(), &[], &session.context.catalogue))
+}
+
+fn own_findings<'f>(problems: &[(usize, &'f Finding)]) -> Vec<&'f Finding> {
+    problems.iter().map(|&(_, it)| it).filter(|it| !it.basis.is_knock_on()).collect()
+}
+
+fn passing_log_for(
+    session: &Session,
+    job: &Job,
+    problems: &[(usize, &Finding)],
+    report: &Report,
+) -> anyhow::Result<Option<Evidence>> {
     let priors: Vec<&Prior> = problems.iter().filter_map(|&(index, _)| report.problems[index].prior()).collect();
-    let passing = passing_log(session, job, &priors).with_context(|| format!("cannot read a pass of {}", job.name))?;
-    let findings: Vec<&Finding> = problems.iter().map(|&(_, it)| it).filter(|it| !it.basis.is_knock_on()).collect();
-    Ok(unrun::in_steps(job, &findings, passing.as_ref(), &session.context.catalogue))
+    passing_log(session, job, &priors).with_context(|| format!("cannot read a pass of {}", job.name))
+}
+
+fn added_files(session: &Session, info: &RunInfo) -> anyhow::Result<Vec<Masked>> {
+    let Some(files) = Past::new(session).changed_files(info) else { return Ok(Vec::new()) };
+    let files = files.context("cannot read which files the pull request adds")?;
+    Ok(files.iter().filter(|file| file.is_new()).map(|file| file.path.clone()).collect())
 }
 
 /// GitHub's list of an attempt has been known to lack the jobs that a partial re-run carried over.

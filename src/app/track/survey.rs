@@ -34,7 +34,7 @@ impl Survey {
         concerns.retain(|it| {
             let is_bypassed = it.run.as_ref().is_some_and(|run| bypassed.contains(&run.id));
             let later: Vec<&RunInfo> = timeline.runs.iter().filter(|run| run.created_at > it.seen).collect();
-            !is_bypassed || passed(archive, &later, &it.jobs, &it.keys).is_none()
+            !is_bypassed || passed(archive, &later, &it.jobs, &it.steps, &it.keys).is_none()
         });
         if unread.is_none() {
             concerns.extend(flakes(session, archive, &timeline, &tests));
@@ -50,7 +50,8 @@ impl Survey {
         let Timeline { runs, since, .. } = &self.timeline;
         let counts =
             |run: &&RunInfo| run.created_at >= memo.seen && (!memo.needs_schedule || run.event == Event::Schedule);
-        let passed = || passed(archive, &runs.iter().filter(counts).collect::<Vec<_>>(), &memo.jobs, &memo.keys);
+        let passed =
+            || passed(archive, &runs.iter().filter(counts).collect::<Vec<_>>(), &memo.jobs, &memo.steps, &memo.keys);
         let is_long_unseen = || {
             let is_long = runs.first().is_some_and(|run| run.created_at.duration_since(*since) >= DEFAULT_PERIOD);
             is_long && memo.seen < *since && passed().is_some()
@@ -108,9 +109,10 @@ fn passed<'a>(
     archive: &Archive,
     runs: &[&'a RunInfo],
     jobs: &BTreeSet<JobKey>,
+    steps: &BTreeSet<Fingerprint>,
     keys: &[Fingerprint],
 ) -> Option<&'a RunInfo> {
-    let pass = |job| tracking::last_pass(archive, runs, job, |key| keys.contains(key));
+    let pass = |job| tracking::last_pass(archive, runs, job, steps, |key| keys.contains(key));
     jobs.iter().map(pass).collect::<Option<Vec<_>>>()?.into_iter().max_by_key(|run| run.created_at)
 }
 

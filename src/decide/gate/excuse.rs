@@ -3,6 +3,8 @@
 use crate::decide::Waivers;
 use crate::model::*;
 
+const NEEDS_ALLOWING: &str = "The base's own failures pass only with `--allow base`.";
+
 /// What the config and the command let through, besides flaky tests.
 pub struct Policy<'a> {
     /// Those that apply to merges.
@@ -38,7 +40,7 @@ impl Policy<'_> {
                 blocks("The pull request may have changed this test.")
             }
             (_, Standing::Base) if self.allows_base => (Some(ExcusedBy::Base), String::new()),
-            (_, Standing::Base) => blocks("The base's own failures pass only with `--allow base`."),
+            (_, Standing::Base) => blocks(NEEDS_ALLOWING),
             (_, Standing::Flaky) if is_of_test => (Some(ExcusedBy::Flaky), String::new()),
             (_, Standing::Flaky) => blocks("It is no test, so its step's work was not done. Re-run the job."),
             (_, Standing::Drift) => blocks("A version moved, so this change is still untested."),
@@ -47,6 +49,15 @@ impl Policy<'_> {
             _ => blocks(""),
         }
     }
+}
+
+/// A flaky test that the base's latest run fails may have turned broken.
+pub fn withdraw_excuse(gated: &mut GatedProblem, base: &BaseNow) {
+    gated.excused_by = None;
+    gated.why = match base {
+        BaseNow::Fails(run) => format!("It now fails on {run} too. {NEEDS_ALLOWING}"),
+        BaseNow::Unread => "The base's latest run could not be read in full, so it may be broken there.".to_owned(),
+    };
 }
 
 /// A push to a branch with no pull request yet is asked neither what it edits nor whose re-runs the proof is. Its check

@@ -5,7 +5,7 @@ mod jobs;
 
 use std::collections::HashMap;
 
-pub use self::excuse::Policy;
+pub use self::excuse::{Policy, withdraw_excuse};
 pub use self::jobs::{Asker, past_decision};
 use super::skipped;
 use crate::judge::JudgedRun;
@@ -22,6 +22,8 @@ pub struct Undone {
     pub needs: Option<Needs>,
     /// By the job's id, each step that stopped short.
     pub in_steps: HashMap<Option<u64>, Vec<(Masked, Unrun)>>,
+    /// By the job's id, how many more of its steps ran tests when it last passed.
+    pub test_steps: HashMap<Option<u64>, usize>,
     /// The jobs that failed in the attempt before, and that GitHub does not list in this one.
     pub unlisted: Vec<Masked>,
 }
@@ -39,11 +41,21 @@ pub fn problems(report: &Report, policy: &Policy) -> Vec<GatedProblem> {
     counted.map(gated).collect()
 }
 
-/// `report` is the triage of `run`, and `own_job` the id of the job that asks.
-pub fn decide(run: &JudgedRun, own_job: Option<u64>, report: &Report, undone: &Undone, policy: &Policy) -> Gate {
-    let problems = problems(report, policy);
+pub fn are_excused(problems: &[GatedProblem]) -> bool {
+    problems.iter().all(|it| it.excused_by.is_some())
+}
+
+/// `report` is the triage of `run`, `problems` are its, and `own_job` is the id of the job that asks.
+pub fn decide(
+    run: &JudgedRun,
+    own_job: Option<u64>,
+    report: &Report,
+    problems: Vec<GatedProblem>,
+    undone: &Undone,
+    policy: &Policy,
+) -> Gate {
     let others: Vec<&Job> = run.jobs.iter().filter(|job| own_job.is_none() || job.id != own_job).collect();
-    let is_excused = problems.iter().all(|it| it.excused_by.is_some());
+    let is_excused = are_excused(&problems);
     let of_job = |job: &&Job| {
         let ruling = report.clusters.iter().flat_map(|cluster| &cluster.jobs).find(|it| it.failure.is_of(job));
         let messages = match (job.conclusion, ruling) {
@@ -52,7 +64,7 @@ pub fn decide(run: &JudgedRun, own_job: Option<u64>, report: &Report, undone: &U
             // Beside a problem that blocks, the work that it skipped is no news.
             (Conclusion::Skipped, _) | (_, Some(_)) if !is_excused => Vec::new(),
             (Conclusion::Skipped, _) => kept_from_running(job, &others, undone, policy).into_iter().collect(),
-            (Conclusion::Failure, Some(ruling)) => left_undone(ruling, report, undone, policy),
+            (Conclusion::Failure, Some(ruling)) => left_undone(job, ruling, report, undone, policy),
             (_, Some(_)) => vec!["It was stopped before its end.".to_owned()],
             (_, None) => vec!["GitHub does not say that it passed.".to_owned()],
         };
@@ -100,12 +112,18 @@ fn kept_from_running(job: &Job, jobs: &[&Job], undone: &Undone, policy: &Policy)
     (!skipped::is_named(&job.name, &policy.may_skip)).then(|| format!("{why} {HOW_TO_ALLOW}"))
 }
 
-fn left_undone(job: &JobRuling, report: &Report, undone: &Undone, policy: &Policy) -> Vec<String> {
+fn left_undone(listed_job: &Job, job: &JobRuling, report: &Report, undone: &Undone, policy: &Policy) -> Vec<String> {
     let findings = job.problems.iter().flat_map(|&index| &report.problems[index].findings);
     let own = findings.filter(|it| it.failure.job_index == job.failure.job_index);
     let may_skip: Vec<&str> = own.flat_map(|it| policy.waivers.may_skip(it)).chain(policy.may_skip.clone()).collect();
     let counts = |step: &Masked| !skipped::is_named(step, &may_skip);
-    let steps: Vec<&Masked> = job.skipped_work.iter().filter(|step| counts(step)).collect();
+    let mut steps: Vec<&Masked> = job.skipped_work.iter().filter(|step| counts(step)).collect();
+    // Whatever their names say, these held tests if the other skipped steps are too few to have run them all.
+    let (tidying, others): (Vec<&Masked>, Vec<&Masked>) =
+        skipped::steps(listed_job).partition(|step| skipped::is_housekeeping(step) && counts(step));
+    if undone.test_steps.get(&job.failure.job_id).is_some_and(|&unrun| unrun > others.len()) {
+        steps.extend(tidying);
+    }
     let skipped =
         (!steps.is_empty()).then(|| format!("Its failure skipped later work: {}.", listed(steps, MOST_NAMED)));
     let short = undone.in_steps.get(&job.failure.job_id).into_iter().flatten().filter(|(step, _)| counts(step));
@@ -128,6 +146,8 @@ pub(super) fn words(unrun: &Unrun) -> String {
         Unrun::FewerTests { now, passing } => format!("it ran {now} tests, and {passing} when it last passed"),
         Unrun::LaterOutput(line) => format!("when it last passed, it went on to \"{}\"", clipped(line, QUOTED_CHARS)),
         Unrun::LaterSteps => "when it last passed, more steps followed it".to_owned(),
+        Unrun::NewSuite(path) => format!("it stopped before the tests of the new {}", clipped(path, QUOTED_CHARS)),
+        Unrun::Unreported { found, reported } => format!("it found {found} tests, and has results for {reported}"),
     }
 }
 

@@ -52,6 +52,7 @@ fn cause(problem: &Problem, latest: &[RunInfo], runs: &[RunInfo], tests: &[TestR
         kind: IssueKind::Cause,
         keys: [problem.fingerprint()].into_iter().chain(others).cloned().collect(),
         jobs: placed.iter().map(|(run, it)| JobKey::of(run, it.job_id.map(|_| it.job.as_str()))).collect(),
+        steps: failed_steps(problem),
         start: Fingerprint::of(&first_red.head_sha),
         seen: run.created_at,
         run: Some(run.clone()),
@@ -59,6 +60,11 @@ fn cause(problem: &Problem, latest: &[RunInfo], runs: &[RunInfo], tests: &[TestR
         record: None,
         hold: holds.into_iter().find_map(|(applies, reason)| applies.then_some(reason)),
     })
+}
+
+fn failed_steps(problem: &Problem) -> BTreeSet<Fingerprint> {
+    let failures = problem.findings.iter().map(|finding| &finding.failure);
+    failures.filter_map(|it| Some(key_of_step(&it.job, it.step.as_ref()?))).collect()
 }
 
 /// A test whose log names no line is placed at its file.
@@ -81,14 +87,16 @@ fn may_be_outage(problem: &Problem) -> bool {
 pub fn flake(record: &TestRecord, latest: Option<&Run>, problems: &[Problem]) -> Concern {
     let run = latest.and_then(|run| run.info.clone());
     let job = latest.and_then(|run| Some(JobKey::of(run.info.as_ref()?, Some(&run.jobs.first()?.name))));
+    let problem = problems.iter().find(|it| it.lead().test.as_deref() == Some(&record.test));
     Concern {
         kind: IssueKind::Flake,
         keys: vec![key_of_test(&record.test)],
         jobs: job.into_iter().collect(),
+        steps: problem.map(failed_steps).unwrap_or_default(),
         start: Fingerprint::of(&record.first_seen.to_string()),
         seen: record.last_seen,
         run,
-        problem: problems.iter().find(|it| it.lead().test.as_deref() == Some(&record.test)).map(with_place),
+        problem: problem.map(with_place),
         record: Some(record.clone()),
         hold: None,
     }

@@ -18,6 +18,7 @@ const END: &str = "<!-- ci-triage end: notes below this line are kept -->";
 /// With these bounds and `ROOM`, half of GitHub's limit on a body is left for notes.
 const MOST_KEYS: usize = 600;
 const MOST_JOBS: usize = 256;
+const MOST_STEPS: usize = 64;
 /// The most bytes that our text takes.
 pub const ROOM: usize = 14_000;
 const LINE_DIGITS: usize = 6;
@@ -30,6 +31,9 @@ pub struct Memo {
     /// Empty once the issue is closed as a duplicate.
     pub keys: Vec<Fingerprint>,
     pub jobs: BTreeSet<JobKey>,
+    /// The steps that failed. A job that skips one has not passed.
+    #[serde(default)]
+    pub steps: BTreeSet<Fingerprint>,
     pub start: Fingerprint,
     pub seen: Timestamp,
     /// We have closed it, and have not seen the cause since.
@@ -73,6 +77,8 @@ impl Memo {
         let keys = earlier.iter().flat_map(|it| &it.keys).chain(concerns.iter().flat_map(|it| &it.keys));
         let unproven = earlier.filter(|it| !it.is_fixed).into_iter().flat_map(|it| &it.jobs);
         let jobs: BTreeSet<&JobKey> = concerns.iter().flat_map(|it| &it.jobs).chain(unproven).collect();
+        let unproven = earlier.filter(|it| !it.is_fixed).into_iter().flat_map(|it| &it.steps);
+        let steps: BTreeSet<&Fingerprint> = concerns.iter().flat_map(|it| &it.steps).chain(unproven).collect();
         // Past the bound, the whole workflow must pass.
         let is_wide = jobs.len() > MOST_JOBS || jobs.iter().any(|job| job.1.is_none());
         let is_scheduled = |it: &&Concern| it.run.as_ref().is_some_and(|run| run.event == Event::Schedule);
@@ -83,6 +89,7 @@ impl Memo {
             branch: Fingerprint::of(branch.raw()),
             keys: keys.filter(|key| known.insert(*key)).take(MOST_KEYS).cloned().collect(),
             jobs: jobs.into_iter().map(|job| if is_wide { JobKey(job.0, None) } else { job.clone() }).collect(),
+            steps: steps.into_iter().take(MOST_STEPS).cloned().collect(),
             start: concerns[0].start.clone(),
             seen: concerns.iter().map(|it| it.seen).chain(earlier.map(|it| it.seen)).max().unwrap_or_default(),
             is_fixed: false,

@@ -57,7 +57,7 @@ fn outcome<'r>(archive: &Archive, suspect: &Suspect, base: &'r BranchRuns) -> Op
 }
 
 /// What the latest run in which the job ran shows.
-fn latest_outcome<'r>(archive: &Archive, suspect: &Suspect, runs: &'r [RunInfo]) -> Option<(&'r RunInfo, Outcome)> {
+pub fn latest_outcome<'r>(archive: &Archive, suspect: &Suspect, runs: &'r [RunInfo]) -> Option<(&'r RunInfo, Outcome)> {
     // A job that runs out of time can leave its run cancelled.
     let may_time_out = suspect.members.iter().any(|(job, _)| job.conclusion == Conclusion::Cancelled);
     let counts = |run: &&RunInfo| has_result(run) || (may_time_out && run.conclusion == Conclusion::Cancelled);

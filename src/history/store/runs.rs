@@ -37,7 +37,10 @@ impl Store {
             connection.prepare_cached("DELETE FROM jobs WHERE repo = ? AND run = ?")?.execute((repo, id))?;
             let mut insert = connection.prepare_cached("INSERT INTO jobs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)")?;
             for (position, ListedJob { attempt, job }) in (0_i64..).zip(jobs) {
-                let steps = || to_json(&job.steps.iter().cloned().map(StoredStep::from).collect::<Vec<_>>());
+                // Of a job that passed, it only matters what it left out.
+                let kept =
+                    job.steps.iter().filter(|it| job.conclusion.is_red() || it.conclusion == Conclusion::Skipped);
+                let steps: Vec<StoredStep> = kept.cloned().map(StoredStep::from).collect();
                 insert.execute(params![
                     repo,
                     id,
@@ -50,7 +53,7 @@ impl Store {
                     job.completed_at.map(Timestamp::as_second),
                     job.carried_over,
                     job.url,
-                    job.conclusion.is_red().then(steps).transpose()?,
+                    (job.conclusion.is_red() || !steps.is_empty()).then(|| to_json(&steps)).transpose()?,
                     job.machine.as_deref(),
                 ])?;
             }
@@ -87,7 +90,8 @@ fn has_jobs(connection: &Connection, repo: i64, run: &RunInfo) -> rusqlite::Resu
 fn listed(row: &Row) -> rusqlite::Result<ListedJob> {
     let time = |column| row.get(column).map(|second: Option<i64>| Timestamp::from_second(second?).ok());
     let conclusion: Conclusion = from_json(row, 3)?;
-    let steps: Vec<StoredStep> = if conclusion.is_red() { from_json(row, 8)? } else { Vec::new() };
+    let has_steps = conclusion.is_red() || row.get_ref(8)? != rusqlite::types::ValueRef::Null;
+    let steps: Vec<StoredStep> = if has_steps { from_json(row, 8)? } else { Vec::new() };
     let job = Job {
         id: Some(row.get::<_, i64>(0)?.cast_unsigned()),
         name: row.get::<_, String>(2)?.into(),

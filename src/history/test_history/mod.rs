@@ -11,11 +11,11 @@ use std::rc::Rc;
 
 pub use record::{count_pull_requests, test_records};
 
-use super::Archive;
 use super::runs::is_green;
 use super::sightings::Sighting;
 use super::summary::ProblemSummary;
-use crate::model::{FlakeProof, RunInfo, TestState, Trend};
+use super::{Archive, reruns};
+use crate::model::{Conclusion, FlakeProof, Job, Masked, RunInfo, TestState, Trend, job_name};
 
 /// How often a test must fail alone between two passes, with one message, to be flaky though nobody re-ran it.
 pub const FAILURES_TO_BE_INTERMITTENT: usize = 3;
@@ -109,8 +109,9 @@ pub fn of<'a>(archive: &Archive, runs: &[&'a RunInfo], sightings: &'a [Sighting<
     tests.iter().filter_map(|(test, series)| judge(test, series, is_alone)).collect()
 }
 
-/// A workflow, the jobs of it that have failed a test, and whether only their logs show that they passed it.
-type JobsOfTest<'a> = (u64, BTreeSet<&'a str>, bool);
+/// A workflow, the jobs of it that have failed a test and the steps in which, and whether only their logs show that
+/// they passed it.
+type JobsOfTest<'a> = (u64, BTreeSet<&'a str>, BTreeSet<(&'a str, &'a str)>, bool);
 
 /// Finds the runs that ran a test. Many tests have the same answer.
 struct Runners<'r, 'a> {
@@ -118,7 +119,8 @@ struct Runners<'r, 'a> {
     runs: &'r [&'a RunInfo],
     /// By run and name, the jobs whose logs show that they got as far as their tests.
     ran_tests: HashSet<(u64, &'a str)>,
-    known: HashMap<JobsOfTest<'a>, Rc<[&'a RunInfo]>>,
+    /// The runs, and whether any other is known to have skipped the test.
+    known: HashMap<JobsOfTest<'a>, (Rc<[&'a RunInfo]>, bool)>,
 }
 
 impl<'a> Runners<'_, 'a> {
@@ -133,8 +135,24 @@ impl<'a> Runners<'_, 'a> {
         jobs.extend(failures.iter().map(|failure| failure.seen.job.as_str()));
         // A job that retries its tests passes all the same, so only its log can tell.
         let needs_log = failures.iter().any(|failure| !failure.seen.has_failed());
-        let key = (failures[0].seen.run.workflow_id, jobs, needs_log);
-        let find = |(workflow, jobs, _): &JobsOfTest<'a>| {
+        let seen = failures.iter().map(|failure| failure.seen);
+        let steps = seen.flat_map(|it| it.failed_steps.iter().map(|step| (it.job.as_str(), step.as_str())));
+        let key = (failures[0].seen.run.workflow_id, jobs, steps.collect(), needs_log);
+        let find = |(workflow, jobs, steps, _): &JobsOfTest<'a>| {
+            // A skipped matrix is listed as one job, without its values.
+            let families: HashSet<String> = jobs.iter().map(|job| job_name::family(job)).collect();
+            let skips_it = |job: &Job| match job.conclusion {
+                Conclusion::Skipped => families.contains(&job_name::family(&job.name)).then_some(true),
+                _ => jobs.contains(job.name.as_str()).then(|| {
+                    reruns::has_skipped_failure(job, |step: &Masked| {
+                        steps.contains(&(job.name.as_str(), step.as_str()))
+                    })
+                }),
+            };
+            let has_skipped = |run: &&RunInfo| {
+                let Some(attempts) = self.archive.known_jobs(run) else { return false };
+                attempts.all().iter().filter_map(|it| skips_it(&it.job)).reduce(|all, it| all && it).unwrap_or(false)
+            };
             let has_passed = |run: &RunInfo| {
                 is_green(run)
                     || self.archive.known_jobs(run).is_some_and(|it| jobs.iter().any(|job| it.has_passed(job)))
@@ -142,9 +160,18 @@ impl<'a> Runners<'_, 'a> {
             let ran = |run: &&RunInfo| {
                 (!needs_log && has_passed(run)) || jobs.iter().any(|job| self.ran_tests.contains(&(run.id, job)))
             };
-            self.runs.iter().rev().copied().filter(|run| run.workflow_id == *workflow).filter(ran).collect()
+            let runs = self.runs.iter().rev().copied().filter(|run| run.workflow_id == *workflow).filter(ran);
+            let (skipping, running): (Vec<&'a RunInfo>, Vec<&'a RunInfo>) = runs.partition(has_skipped);
+            (running.into(), !skipping.is_empty())
         };
-        self.known.entry(key).or_insert_with_key(find).clone()
+        let (runs, is_ever_skipped) = self.known.entry(key).or_insert_with_key(find).clone();
+        if !is_ever_skipped {
+            return runs;
+        }
+        // A green run that was not looked into may have skipped it too, and so is no part of a quiet spell.
+        let last_failure = failures.iter().map(|failure| failure.seen.run.created_at).max();
+        let counts = |run: &&RunInfo| Some(run.created_at) <= last_failure || self.archive.known_jobs(run).is_some();
+        runs.iter().copied().filter(counts).collect()
     }
 }
 

@@ -147,3 +147,36 @@ fn a_strangers_words_stay_text_in_the_summary_and_the_log() {
     );
     assert!(html.contains("here") && !html.contains("href=\"https://evil") && !html.contains("raw HTML"), "{html}");
 }
+
+#[test]
+fn a_test_that_broke_on_the_base_after_the_run_was_created_blocks() {
+    let then = |jobs: Vec<Job>| also(with_jobs([flaky()]), (RUN + 1..).zip(jobs).map(|(id, job)| Run::new(id, [job])));
+    assert_blocks(&gate(then(vec![flaky()])), "now fails on main");
+    assert_eq!(gate(then(vec![flaky(), Job::ended("test", "skipped")]))["decision"], "block");
+    assert_blocks(&gate(then(vec![Job { log: None, ..flaky() }])), "may be broken there");
+    assert_passes(&gate(then(vec![flaky(), passing()])), &["flaky"]);
+    assert_passes(&gate(then(vec![failing(&[BUG])])), &["flaky"]);
+    assert_passes(&ask(&inside(&then(vec![flaky()]).start()), &["--allow", "base"]), &["flaky"]);
+}
+
+#[test]
+fn a_namesake_or_another_folders_set_up_is_no_edit_of_the_test_unless_its_path_is_in_doubt() {
+    let from = |folder: &str, path| {
+        let red = replacing(flaky(), "./ci.sh", "pytest");
+        let red = Job { steps: vec![("Run pytest".into(), "failure")], ..red };
+        let workflow = format!("jobs: {{ test: {{ steps: [{{ run: pytest{folder} }}] }} }}");
+        gate(changing(history(red.clone(), passing(), [red]).file(WORKFLOW, &workflow), path))
+    };
+    for path in ["examples/test_upload.py", "examples/demo/conftest.py"] {
+        assert_passes(&from("", path), &["flaky"]);
+    }
+    for path in ["conftest.py", "tests/conftest.py", "tests/snapshots/test_upload.json"] {
+        assert_blocks(&from("", path), "changes the test's file");
+    }
+    for folder in [", working-directory: examples/demo", ", working-directory: '${{ inputs.dir }}'"] {
+        assert_blocks(&from(folder, "examples/demo/conftest.py"), "changes the test's file");
+    }
+    for path in ["examples/demo/conftest.py", "examples/tests/test_upload.py"] {
+        assert_blocks(&gate(changing(with_jobs([flaky()]), path)), "changes the test's file");
+    }
+}

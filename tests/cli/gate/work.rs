@@ -96,3 +96,50 @@ fn without_a_passing_log_the_jobs_own_must_show_its_end() {
     let uncounted = Job::failed("test", report_of(&[FLAKY]).rsplit_once('\n').unwrap().0);
     assert_blocks(&gate(history(uncounted.clone(), lost(), [uncounted])), "no count of the tests");
 }
+
+#[test]
+fn a_skipped_step_that_runs_tests_blocks_whatever_its_name_opens_with() {
+    let skipping = |name| with_step(flaky(), name, "skipped");
+    for name in ["Upload tests", "Upload service integration tests (S3)", "Archive checks for old formats"] {
+        assert_blocks(&gate(with_jobs([skipping(name)])), name);
+    }
+    for name in ["Upload test results", "Upload the logs of failed tests", "Clean up after tests"] {
+        assert_passes(&gate(with_jobs([skipping(name)])), &["flaky"]);
+    }
+    let later = format!("{ALL_PASSED}\n##[group]Run pytest s3\npytest s3\nshell: bash\n##[endgroup]\n12 passed in 9s");
+    let scenario = || history(flaky(), replacing(passing(), ALL_PASSED, &later), [skipping("Upload to S3")]);
+    assert_blocks(&gate(scenario()), "skipped later work: Upload to S3");
+    assert_passes(&gate(scenario().file(CONFIG, "[gate]\nmay_skip = ['Upload to S3']")), &["flaky"]);
+}
+
+#[test]
+fn tests_that_were_found_and_have_no_result_block_unless_the_step_runs_a_share() {
+    let found = |count: u32, report: &str| format!("collected {count} items\n{report}");
+    let whole = report_of(&[FLAKY]);
+    assert_blocks(&running("pytest", &found(70, &whole), &found(40, ALL_PASSED)), "found 70 tests");
+    let with_others = whole.replace("39 passed", "39 passed, 20 skipped, 9 deselected, 1 xfailed");
+    assert_passes(&running("pytest", &found(70, &with_others), &found(40, ALL_PASSED)), &["flaky"]);
+    assert_passes(&running("pytest", &found(81, &whole), &found(80, ALL_PASSED)), &["flaky"]);
+}
+
+#[test]
+fn a_new_suite_blocks_if_the_runner_stopped_before_it() {
+    let suite = |name: &str| format!("     Running tests/{name}.rs (target/debug/deps/{name}-0a1b)\nrunning 1 test");
+    let passed = |name| format!("{}\ntest result: ok. 1 passed; 0 failed; 0 ignored", suite(name));
+    let failed = format!(
+        "{}\ntest resume ... FAILED\nfailures:\n---- resume stdout ----\nthread 'resume' panicked at tests/net.rs:9:5:\n\
+         assertion failed: link.is_open()\nfailures:\n    resume\ntest result: FAILED. 0 passed; 1 failed; 0 ignored\n\
+         error: test failed, to rerun pass `--test net`",
+        suite("net")
+    );
+    let adding = |path: &'static str, output: &str| {
+        let pass = replacing(passing(), ALL_PASSED, &format!("{}\n{}", passed("cart"), passed("net")));
+        let red = |output: &str| Job::failed("test", &format!("{}\n{output}", passed("cart")));
+        let files = move |_: &mut _, _: &_| Some(Reply::json(200, &json!([{ "filename": path, "status": "added" }])));
+        gate(history(red(&failed), pass, [red(output)]).route("/files$", files))
+    };
+    assert_blocks(&adding("tests/zoo.rs", &failed), "the new tests/zoo.rs");
+    assert_blocks(&adding("till/tests/cart.rs", &failed), "the new till/tests/cart.rs");
+    assert_passes(&adding("tests/dock.rs", &format!("{}\n{failed}", passed("dock"))), &["flaky"]);
+    assert_passes(&adding("src/zoo.rs", &failed), &["flaky"]);
+}

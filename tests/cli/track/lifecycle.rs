@@ -315,3 +315,32 @@ fn a_dry_run_shows_it_all_and_writes_nothing() {
         [&json!(issue.title), &json!(issue.body), &json!(101)]
     );
 }
+
+fn skipping(id: u64, step: &str) -> Run {
+    Run::new(id, [Job { steps: vec![(step.to_owned(), "skipped")], ..Job::passed("test") }])
+}
+
+#[test]
+fn a_pass_that_skipped_the_failed_step_closes_nothing_even_from_the_store_or_a_month_on() {
+    let server = tracked();
+    push(&server, [skipping(4, "Run pytest")]);
+    let sandbox = server.sandbox();
+    for _ in 0..2 {
+        assert_eq!(changes(&sandbox.json(&TRACK)), ["unchanged"]);
+    }
+    push(&server, [days_later(40, skipping(5, "Run pytest"))]);
+    assert_eq!(idle_pass(&server), ["unchanged"]);
+    push(&server, [days_later(40, skipping(6, "Upload the logs"))]);
+    assert_eq!(pass(&server), ["closed"]);
+}
+
+#[test]
+fn runs_that_skipped_a_flaky_tests_step_or_job_are_no_quiet_spell() {
+    let without_job = |id| Run::new(id, [Job::passed("lint"), Job::ended("test", "skipped")]);
+    let server = flaky();
+    push(&server, (9..70).map(|id| if id % 2 == 0 { skipping(id, "Run pytest") } else { without_job(id) }));
+    assert_eq!(idle_pass(&server), ["unchanged"]);
+    assert_has(&the_issue(&server).body, &["4 of 8 runs"]);
+    push(&server, (70..90).map(green));
+    assert_eq!(pass(&server), ["closed"]);
+}
