@@ -3,7 +3,9 @@
 use super::normal;
 use super::step::Step;
 use crate::log::{self, Evidence, Line, StepKind};
-use crate::model::{Category, Change, ChangeKind, Clue, Conclusion, Finding, Job, ProblemKind, StepResult};
+use crate::model::{
+    Category, Change, ChangeKind, Clue, Conclusion, Finding, Job, ProblemKind, RUNNER_IMAGE, StepResult,
+};
 use crate::patterns::words::*;
 
 const NO_SUCH_COMMAND: i64 = 127;
@@ -20,6 +22,7 @@ pub struct Fault<'a> {
     /// What its step ran, and what that was seen to run.
     pub(super) commands: Vec<String>,
     step: Option<&'a log::Step>,
+    log: &'a Evidence,
     pub(super) is_interface_error: bool,
 }
 
@@ -49,7 +52,7 @@ impl<'a> Fault<'a> {
         let said = finding.failure.excerpt.iter().filter(|it| it.line == cause).map(|it| it.text.as_str());
         let is_interface_error = said.chain([&*finding.failure.message]).any(|text| INTERFACE_ERRORS.is_in(text));
         let commands = step.map(|step| commands(step, cause)).unwrap_or_default();
-        Self { finding, message, lines, commands, step, is_interface_error }
+        Self { finding, message, lines, commands, step, log, is_interface_error }
     }
 
     /// A pass proves nothing of a step that it left out.
@@ -65,6 +68,7 @@ impl<'a> Fault<'a> {
         let name = normal(&change.name);
         match change.kind {
             ChangeKind::Runner => None,
+            ChangeKind::Image if change.name != RUNNER_IMAGE && self.names_image(&name) => Some(Clue::Named),
             ChangeKind::Image => {
                 let is_missing = MISSING_PROGRAMS.is_in(&self.message)
                     || self.message.ends_with(": not found") && self.finding.failure.exit_code == Some(NO_SUCH_COMMAND);
@@ -82,6 +86,31 @@ impl<'a> Fault<'a> {
             }
             ChangeKind::Package => self.in_text(&name).max(self.as_tool(&name)),
         }
+    }
+
+    /// All that its step printed, as far as that was kept, and all that its job ran.
+    pub(super) fn surroundings(&self) -> Vec<String> {
+        let printed = self.step.into_iter().flat_map(log::Step::kept_lines).map(|line| line.text.as_str());
+        printed.chain(self.log.steps.iter().flat_map(|step| step.commands())).map(path_form).collect()
+    }
+
+    /// What the error quotes, and the last part of each dotted name in it.
+    pub(super) fn names(&self) -> Vec<&str> {
+        let words = self.message.split(|c: char| !c.is_alphanumeric() && !"_./:'\"`".contains(c));
+        let bare = words.map(|word| word.trim_end_matches(['.', ':'])).filter(|it| !it.contains(['/', '\'', '"', '`']));
+        let members = bare.filter_map(|word| Some(word.rsplit_once(['.', ':'])?.1));
+        self.quoted().chain(members.filter(|it| it.starts_with(|c: char| !c.is_ascii_digit()))).collect()
+    }
+
+    pub(super) fn quoted(&self) -> impl Iterator<Item = &str> {
+        self.message.split(['\'', '"', '`']).skip(1).step_by(2)
+    }
+
+    fn names_image(&self, image: &str) -> bool {
+        let words = self.message.split(|c: char| !c.is_alphanumeric() && !"_./:@".contains(c));
+        let mut tagged = words.filter_map(|word| word.rsplit('/').next()?.split_once([':', '@']));
+        CONTAINER_WORDS.is_in(&self.message)
+            && tagged.any(|(name, tag)| !tag.is_empty() && Some(name) == image.rsplit('/').next())
     }
 
     fn in_text(&self, package: &str) -> Option<Clue> {
@@ -110,7 +139,7 @@ impl<'a> Fault<'a> {
         (has_run && !is_messenger).then_some(if self.is_complaint() { Clue::Complained } else { Clue::Ran })
     }
 
-    fn is_complaint(&self) -> bool {
+    pub(super) fn is_complaint(&self) -> bool {
         self.finding.kind == ProblemKind::Diagnostic || self.finding.category == Category::Lint
     }
 

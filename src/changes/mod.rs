@@ -140,7 +140,7 @@ pub fn rank(changes: Vec<Change>, fault: &Fault, green: &Job, commits: Commits, 
         ranked: all.into_iter().map(|it| it.change).collect(),
         clue,
         edit: edits.edit,
-        clears_commit: is_firm && is_beyond_edits && !edits.may_move_versions && fault.was_passed_by(green),
+        clears_commit: is_firm && is_beyond_edits && !edits.leave_doubt && fault.was_passed_by(green),
         green_url: green.url.clone(),
     }
 }
@@ -185,6 +185,11 @@ fn accusation(leader: &Weighed, fault: &Fault, edits: &Edits) -> Option<Clue> {
     let name = normal(&leader.change.name);
     let holds = match (edits.edit, clue) {
         (Edit::Involved, _) => false,
+        _ if edits.add_name_beside(&leader.change) => false,
+        // The runner starts its containers before any of the project's code.
+        (Edit::OtherCode, Clue::Named) if leader.change.kind == ChangeKind::Image => {
+            fault.finding.category == Category::Workflow
+        }
         (_, Clue::Ran) if leader.step < Step::Early && leader.change.kind != ChangeKind::Action => false,
         (Edit::Versions, Clue::MissingProgram) => leader.step == Step::Major,
         (Edit::None | Edit::Prose | Edit::Versions, _) => true,

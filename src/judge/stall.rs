@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::steps::ending::is_cancellation;
 use super::steps::{RankedStep, timing};
-use crate::log::{Line, Progress, Unfinished};
+use crate::log::{Line, Progress, Silence, Unfinished};
 use crate::model::{Category, ExcerptLine, Finding, Limit, ProblemKind, Stall, StallKind, TestId};
 use crate::patterns::words::STOPS;
 use crate::title;
@@ -12,7 +12,7 @@ use crate::title;
 /// A silence is a hang if it is this many times the pauses before it, or half of all the time that there was.
 const TIMES_THE_PAUSES: i64 = 4;
 /// It must also last a tenth of that time, within these bounds.
-const LEAST_SILENCE: [i64; 2] = [30, 300];
+const LEAST_SILENCE: [i64; 2] = [Silence::LEAST_SECONDS, 300];
 /// With this many pauses, the longest is set aside, since it is often the build before the tests.
 const MANY_PAUSES: usize = 4;
 /// A test that had this small a part of a limit on all tests was only the last in line.
@@ -102,7 +102,12 @@ fn from_times(step: &RankedStep) -> Option<Stall> {
     pauses.sort_unstable();
     pauses.truncate(pauses.len() - usize::from(pauses.len() >= MANY_PAUSES));
     let stands_out = silence >= TIMES_THE_PAUSES * pauses.last().unwrap_or(&0) || 2 * silence >= allowed;
-    let is_hung = stands_out && silence >= (allowed / 10).clamp(LEAST_SILENCE[0], LEAST_SILENCE[1]);
+    let last = output
+        .silences
+        .last()
+        .filter(|it| it.seconds.abs_diff(silence.unsigned_abs()) <= Progress::AT_THE_KILL.unsigned_abs());
+    let is_usual = step.twin.zip(last).is_some_and(|(twin, &it)| twin.was_as_silent(&output.heading, it));
+    let is_hung = stands_out && !is_usual && silence >= (allowed / 10).clamp(LEAST_SILENCE[0], LEAST_SILENCE[1]);
     // Only the very last line can have waited for its newline.
     let since_last = ages.iter().rev().take(2).find(|&&age| age > 0).copied().unwrap_or(0);
     Some(Stall {

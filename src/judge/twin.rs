@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::log::{Evidence, shape_of};
+use crate::log::{Evidence, Silence, shape_of};
 use crate::model::job_name;
 
 /// How many names on each side of a job's own, in sorted order, are compared with it.
@@ -13,12 +13,26 @@ const NEIGHBOURS: usize = 32;
 pub struct Twin {
     shapes: HashSet<u64>,
     texts: HashSet<String>,
+    /// Each with the shape of its step's heading.
+    silences: Vec<(u64, Silence)>,
 }
 
 impl Twin {
     pub fn of(log: &Evidence) -> Self {
         let texts: HashSet<String> = log.steps.iter().flat_map(|step| &step.lines).map(|it| it.text.clone()).collect();
-        Self { shapes: texts.iter().map(|text| shape_of(text.as_bytes())).collect(), texts }
+        let silences =
+            log.steps.iter().flat_map(|step| step.silences.iter().map(|&it| (shape_of(step.heading.as_bytes()), it)));
+        Self {
+            shapes: texts.iter().map(|text| shape_of(text.as_bytes())).collect(),
+            texts,
+            silences: silences.collect(),
+        }
+    }
+
+    /// Whether it printed nothing for at least as long, at the same place of the step with this heading.
+    pub fn was_as_silent(&self, heading: &str, silence: Silence) -> bool {
+        let place = (shape_of(heading.as_bytes()), silence.after);
+        self.silences.iter().any(|(step, own)| (*step, own.after) == place && own.seconds >= silence.seconds)
     }
 
     /// Unless `exactly`, a line with other numbers will do.

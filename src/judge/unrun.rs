@@ -6,6 +6,7 @@ use std::collections::HashSet;
 
 use wildmatch::WildMatch;
 
+use super::account::LEAST_SHARE_OF_TESTS;
 use super::identity::likeness;
 use super::steps::{FailedStep, find};
 use crate::log::{Evidence, Mark, Step, StepKind};
@@ -60,6 +61,18 @@ pub fn test_steps(job: &Job, passing: &Evidence, catalogue: &Catalogue) -> usize
     count(passing).saturating_sub(job.evidence.as_ref().map_or(0, count))
 }
 
+/// Whether a job ran its tests to their end, and about as many as in an `earlier` log.
+pub fn ran_all_tests(log: &Evidence, earlier: &Evidence, catalogue: &Catalogue) -> bool {
+    let count =
+        |log: &Evidence| log.steps.iter().filter_map(|step| catalogue.tests_run(step)).reduce(|sum, it| sum + it);
+    let has_stopped = |step: &Step| {
+        let case = Case { step, findings: Vec::new(), passed: None, added: &[], catalogue };
+        case.stopped(&case.calls()).is_some() || stops_after_suite(step)
+    };
+    count(log).zip(count(earlier)).is_some_and(|(now, before)| now as f64 >= LEAST_SHARE_OF_TESTS * before as f64)
+        && !log.steps.iter().filter(|step| step.is_marked()).any(has_stopped)
+}
+
 struct Case<'a> {
     step: &'a Step,
     findings: Vec<&'a Finding>,
@@ -70,12 +83,17 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
-    fn unrun(&self) -> Option<Unrun> {
+    fn calls(&self) -> Vec<Call> {
         let mut calls = Vec::new();
         if self.step.kind == StepKind::Script {
             calls = script::of_step(self.step, self.catalogue.paths());
             calls.retain(|call| !OUTPUT_COMMANDS.has(program(call)));
         }
+        calls
+    }
+
+    fn unrun(&self) -> Option<Unrun> {
+        let calls = self.calls();
         self.stopped(&calls)
             .map(Unrun::Stopped)
             .or_else(|| self.unreached_command(&calls).map(Unrun::LastCommand))

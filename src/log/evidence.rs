@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Progress;
+use super::{Progress, Silence};
 use crate::model::{Masked, TestReport, Version};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub struct Evidence {
     pub has_start: bool,
     /// It reaches the job's clean-up.
     pub has_end: bool,
+    /// The time of its last line.
+    pub ended: Option<Timestamp>,
     /// Whether the job passed, by the heading of the page that it was copied from.
     pub stated_to_pass: Option<bool>,
     pub steps: Vec<Step>,
@@ -86,6 +88,8 @@ pub struct Step {
     pub unkept: Vec<Unkept>,
     /// For a step that failed: the most seconds between two of its lines.
     pub longest_pause: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub silences: Vec<Silence>,
     /// For a step that may have been stopped.
     pub progress: Option<Progress>,
     /// The number of the line that opens it, or 0.

@@ -26,7 +26,7 @@ pub use clean::visible_text;
 pub use evidence::{Block, Dialect, Evidence, Line, LoggedAnnotation, Mark, Step, StepKind, Unkept, shape_of};
 pub use finder::Finder;
 pub use headings::StepName;
-pub use progress::{Progress, Unfinished};
+pub use progress::{Progress, Silence, Unfinished};
 pub use scanner::Scanner;
 pub use secrets::{mask_annotations, mask_evidence, mask_job};
 pub use sieve::{Interest, Sieve};

@@ -1,19 +1,20 @@
 //! Reads from the end of a step that may have been stopped when its work last went on, and which tests never ended.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::tail::{Recent, Tail};
-use super::{Line, Mark, Sieve, shape_of};
+use super::{Line, Mark, Sieve, Step, shape_of};
 use crate::patterns::progress::{Event, Signs};
 use crate::patterns::words::STOPS;
 
 /// The sign that a step was stopped is among its last so many lines.
 const LAST_LINES: usize = 12;
 const KEPT_MOMENTS: usize = 40;
+const KEPT_SILENCES: usize = 20;
 const KEPT_TESTS: usize = 20;
 /// A line that comes this often may be a loop's.
 const REPEATS: usize = 4;
@@ -45,6 +46,38 @@ pub struct Unfinished {
     pub file: Option<String>,
     pub source_line: Option<String>,
     pub line: Line,
+}
+
+/// A time in which a step printed nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Silence {
+    /// The shape of the line before it, or of the step's heading.
+    pub after: u64,
+    pub seconds: u64,
+}
+
+impl Silence {
+    /// No shorter one is taken for a hang.
+    pub const LEAST_SECONDS: i64 = 30;
+}
+
+/// The last few of a step that ends `now`, in order.
+pub fn silences(tail: &Tail, step: &Step, now: Option<Timestamp>) -> Vec<Silence> {
+    let is_long =
+        |(began, now): &(Timestamp, Timestamp)| now.duration_since(*began).as_secs() >= Silence::LEAST_SECONDS;
+    let Some((began, now)) = step.began.zip(now).filter(is_long) else { return Vec::new() };
+    let clock = |time: Timestamp| time.as_second().rem_euclid(DAY);
+    let is_whole = tail.all().next().is_none_or(|(_, line)| line.position.ordinal == 0);
+    let opening = is_whole.then_some((clock(began), step.heading.as_bytes()));
+    let lines = tail.all().rev().filter_map(|(clock, line)| Some((clock.seconds()?, line.text)));
+    let mut later = clock(now);
+    let silence = |(clock, text): (i64, &[u8])| {
+        let seconds = between(clock, std::mem::replace(&mut later, clock));
+        (seconds >= Silence::LEAST_SECONDS).then(|| Silence { after: shape_of(text), seconds: seconds.unsigned_abs() })
+    };
+    let mut found: Vec<Silence> = lines.chain(opening).filter_map(silence).take(KEPT_SILENCES).collect();
+    found.reverse();
+    found
 }
 
 /// The most seconds that passed between two of the recent lines.
@@ -127,14 +160,14 @@ fn ages_of_progress(output: &[Output], is_in_test: bool, signs: &Signs) -> Vec<i
         by_shape.entry(shape_of(it.line.text)).or_default().extend(it.age);
         *by_text.entry(&it.text).or_default() += 1;
     }
-    let mut last_count = None;
+    let (mut last_count, mut pieces) = (None, HashSet::new());
     let is_progress = |it: &&Output| {
         if let Some(event) = it.event {
             return event == Event::Progress;
         }
         let (text, alike) = (it.text.trim(), &by_shape[&shape_of(it.line.text)]);
         if alike.len() > 1 && signs.is_heartbeat(text) {
-            return false;
+            return signs.piece(text).is_some_and(|piece| pieces.insert((shape_of(it.line.text), piece)));
         }
         match signs.advance(text) {
             Some(Some(count)) => last_count.replace(count.clone()) != Some(count),

@@ -261,6 +261,7 @@ impl<'a> Steps<'a> {
         let (tail, step) = (&self.keeper.tail, &mut self.step);
         let has_failed = progress::ends_in_error(tail);
         let is_cut = is_last && !has_failed && matches!(step.kind, StepKind::Script | StepKind::Action);
+        step.silences = progress::silences(tail, step, self.stamp.and_then(Stamp::time));
         if has_failed {
             step.longest_pause = progress::longest_pause(tail);
         }
@@ -285,6 +286,7 @@ impl<'a> Steps<'a> {
     pub fn finish(mut self) -> (Evidence, Known) {
         self.decide(b"", b"");
         self.close_step(true);
+        self.evidence.ended = self.stamp.and_then(Stamp::time);
         self.evidence.versions = self.versions.finish();
         self.evidence.stated_to_pass.take_if(|_| self.evidence.dialect != Dialect::Viewer);
         let steps = &mut self.evidence.steps;

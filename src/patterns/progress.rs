@@ -166,6 +166,7 @@ pub struct Pulse {
 #[serde(rename_all = "snake_case")]
 enum Meaning {
     Idle,
+    Count,
     Advance,
 }
 
@@ -189,6 +190,11 @@ impl Signs {
 
     pub fn is_heartbeat(&self, text: &str) -> bool {
         self.find(Meaning::Idle, text).is_some()
+    }
+
+    /// The piece of work that a heartbeat says it has come to.
+    pub fn piece(&self, text: &str) -> Option<String> {
+        self.find(Meaning::Count, text)?.field("count")
     }
 
     /// For a line that tells of work that is done: how much, if it says.

@@ -140,6 +140,26 @@ fn a_heartbeat_is_no_progress_but_steady_results_are() {
     assert_eq!(every(10, |beat| format!("[12 / 90] Testing //shop:orders; {beat}0s")), "hung");
     assert_eq!(every(10, |beat| format!("[{beat} / 900] Compiling orders")), "slow");
     assert_eq!(every(30, |beat| format!("scenario {beat} ok")), "slow");
+    assert_eq!(every(5, |beat| format!("Waiting for chunk {beat} of 900")), "slow");
+    assert_eq!(every(5, |beat| format!("Waiting for chunk {} of 900", beat.min(20))), "hung");
+    assert_eq!(every(5, |beat| format!("Waiting for the queue, attempt {beat} of 900")), "hung");
+}
+
+#[test]
+fn a_silence_that_the_baseline_has_at_the_same_place_is_no_hang() {
+    let built =
+        |until: i64| (1..until / 4).map(|number| (number * 4, format!("[{number}/900] Compiling part{number}")));
+    let sandbox = Sandbox::new();
+    sandbox.write("red.log", timed_log(built(1560).chain([at(1560, "Linking shop"), at(1801, CANCELLED)])));
+    let beside = |line: &str, silence: i64| {
+        let green = timed_log(built(900).chain([at(900, line), at(900 + silence, "Linked")]));
+        sandbox.write("green.log", green.replace("Cleaning up orphan processes", "Bye"));
+        let stall = sandbox.json(&["red.log", "--baseline", "green.log"])["problems"][0]["stall"].take();
+        json!([stall["kind"], stall["usual_seconds"]])
+    };
+    assert_eq!(beside("Linking shop", 300), json!(["slow", 1200]));
+    assert_eq!(beside("Linking shop", 60), json!(["hung", 960]));
+    assert_eq!(beside("Packing the manual", 300), json!(["hung", 1200]));
 }
 
 #[test]

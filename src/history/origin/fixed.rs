@@ -5,7 +5,8 @@ use std::cell::OnceCell;
 use super::suspect::{Outcome, Suspect};
 use crate::history::runs::{has_result, is_branch_run, precedes};
 use crate::history::{Archive, RunQuery};
-use crate::model::{Likeness, OnBase, RunInfo};
+use crate::judge::unrun;
+use crate::model::{Category, Job, Likeness, OnBase, RunInfo};
 
 /// How many of the base's later runs are looked into.
 const MAX_PROBES: usize = 4;
@@ -22,10 +23,20 @@ impl LaterRuns {
         let runs = self.0.get_or_init(|| archive.source.runs(&run.repo, query, &|_| true).runs);
         let later: Vec<&RunInfo> =
             runs.iter().filter(|it| is_branch_run(it) && has_result(it) && precedes(&red.run, it)).collect();
+        // A linter lists all that it finds. A test or a build may have stopped before it came to the problem.
+        let has_reached_it = |other: &RunInfo, job: &Job| {
+            let log = |run: &RunInfo, job: &Job| archive.job_in_full(run, job)?.evidence;
+            let logs = || log(other, job).zip(log(&red.run, &red.job));
+            match suspect.problem().test {
+                Some(_) => logs().is_some_and(|(now, before)| unrun::ran_all_tests(&now, &before, archive.catalogue)),
+                None => suspect.problem().category == Category::Lint,
+            }
+        };
         let is_rid = |other: &RunInfo| match suspect.look(archive, other) {
             Outcome::Ran(Likeness::Passed, _) => true,
             Outcome::Ran(Likeness::OtherCause, job) => {
                 suspect.summary(archive, other, &job, false).is_some_and(|it| it.is_rid_of(suspect.problem()))
+                    && has_reached_it(other, &job)
             }
             _ => false,
         };

@@ -9,6 +9,11 @@ const GROWTH: f64 = 1.3;
 const LEAST_GROWTH_SECONDS: u64 = 60;
 /// Of all pairs of an early run and a late one, the late one may be no slower in one of this many.
 const PAIRS_AN_EXCEPTION: usize = 25;
+/// A step up needs this many runs on each side. One in so many before it may be slow, and one in so many since fast.
+const RUNS_BEFORE_STEP: usize = 10;
+const RUNS_SINCE_STEP: usize = 4;
+const RUNS_A_SLOW_ONE: usize = 12;
+const RUNS_A_FAST_ONE: usize = 8;
 /// A job nears its limit when it usually takes this share of it.
 const NEAR: f64 = 0.8;
 const FEWEST_RUNS_NEAR: usize = 3;
@@ -51,7 +56,20 @@ pub fn is_slower(seconds: &[u64]) -> bool {
         |late: &[u64]| late.iter().map(|now| early.iter().filter(|then| *then >= now).count()).sum::<usize>();
     let is_apart = |late: &[u64], allowed| exceptions(late) <= allowed && has_grown(middle(early), middle(late));
     let allowed = (early.len() * early.len()).saturating_sub(ENDS * ENDS) / PAIRS_AN_EXCEPTION;
-    may_be_slower(seconds) && (is_apart(last(seconds, early.len()), allowed) || is_apart(last(seconds, ENDS), 0))
+    may_be_slower(seconds)
+        && (is_apart(last(seconds, early.len()), allowed)
+            || is_apart(last(seconds, ENDS), 0)
+            || has_stepped_up(seconds))
+}
+
+/// Whether a steady job has been slow in its last few runs, but for an odd run on either side.
+fn has_stepped_up(seconds: &[u64]) -> bool {
+    (RUNS_SINCE_STEP..=COMPARED.min(seconds.len().saturating_sub(RUNS_BEFORE_STEP))).any(|runs| {
+        let (before, since) = seconds.split_at(seconds.len() - runs);
+        let usual = middle(before);
+        let slow = |runs: &[u64]| runs.iter().filter(|&&it| has_grown(usual, it)).count();
+        slow(before) <= before.len() / RUNS_A_SLOW_ONE && runs - slow(since) <= runs / RUNS_A_FAST_ONE
+    })
 }
 
 pub fn is_near_limit(seconds: &[u64], limit: u64) -> bool {
@@ -109,7 +127,7 @@ mod tests {
             ("a cache that misses", |_, chance| if chance() < 0.4 { 1500.0 } else { 500.0 } * noise(0.1, chance)),
             ("rare spikes", |_, chance| if chance() < 0.1 { 3000.0 } else { 600.0 } * noise(0.2, chance)),
         ];
-        for ((name, model), runs) in models.into_iter().flat_map(|model| [10, 14, 40].map(|runs| (model, runs))) {
+        for ((name, model), runs) in models.into_iter().flat_map(|model| [10, 14, 20, 40].map(|runs| (model, runs))) {
             let called = count(runs, model, is_slower);
             println!("{name}, {runs} runs: {called} slower");
             assert!(called <= HISTORIES / 200, "{name}, {runs} runs: {called}");
@@ -127,6 +145,15 @@ mod tests {
         assert!(found.iter().all(|&found| found >= HISTORIES * 95 / 100), "{found:?}");
         assert_eq!(count(40, |along, _| 1200.0 - 600.0 * along, is_slower), 0);
         assert_eq!(count(40, |along, _| 20.0 + 40.0 * along, is_slower), 0, "under a minute is not worth a warning");
+    }
+
+    #[test]
+    fn a_step_up_is_found_after_four_runs_and_despite_odd_ones() {
+        let after = |runs: usize, late: &[u64]| is_slower(&[&vec![200; runs][..], late].concat());
+        assert!(after(16, &[700; 4]));
+        assert!(after(1, &[&[800][..], &[200; 10], &[410, 400, 420, 190, 400, 405, 400, 415]].concat()));
+        assert!(!after(17, &[700; 3]));
+        assert!(!after(15, &[700, 700, 700, 200, 200]));
     }
 
     #[test]

@@ -20,7 +20,7 @@ const ONE_PASSAGE: u64 = 4;
 /// The last of them takes all the remaining lines.
 const MOST_PER_STEP: usize = 3;
 /// The share of a run's tests that another must run to be like it. A change may delete a few.
-const LEAST_SHARE_OF_TESTS: f64 = 0.9;
+pub(super) const LEAST_SHARE_OF_TESTS: f64 = 0.9;
 
 /// The logs that a job's is compared with.
 pub struct Comparison<'a> {

@@ -27,6 +27,7 @@ pub struct RankedStep<'a> {
     pub ranking: Ranking<'a>,
     /// What the step's tools reported, read by their layouts.
     pub listing: Listing<'a>,
+    pub twin: Option<&'a super::Twin>,
 }
 
 impl<'a> RankedStep<'a> {
@@ -34,7 +35,7 @@ impl<'a> RankedStep<'a> {
         let Context { catalogue, twin, .. } = context;
         let listing = layout::read(failed.step, catalogue);
         let ranking = Ranking::of(failed.lines(), &failed.step.commands(), &listing, twin, catalogue);
-        Self { job, evidence, failed, catalogue, ranking, listing }
+        Self { job, evidence, failed, catalogue, ranking, listing, twin }
     }
 
     pub fn lines(&self) -> &[Candidate<'a>] {

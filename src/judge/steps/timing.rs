@@ -69,9 +69,10 @@ pub fn start(evidence: &Evidence) -> Option<Timestamp> {
     first.began.filter(|_| evidence.has_start || !first.script.is_empty())
 }
 
-/// How long the log's job ran, if the log is whole.
+/// How long the log's job ran. Its clean-up may be missing, as from a log that was saved by hand.
 pub fn seconds(evidence: &Evidence) -> Option<u64> {
-    let end = evidence.steps.last()?.began.filter(|_| evidence.has_end)?;
+    let end =
+        if evidence.has_end { evidence.steps.last()?.began? } else { evidence.ended.filter(|_| evidence.has_start)? };
     end.duration_since(start(evidence)?).as_secs().try_into().ok().filter(|&seconds| seconds > 0)
 }
 

@@ -105,6 +105,69 @@ fn what_a_pull_request_touches_decides_whether_a_version_excuses_it() {
     assert_eq!(blame(&report(unread.route("/files$", |_, _| Some(Reply::error(403, "No"))), RUN)), ["new Loom"]);
 }
 
+/// The blame for a pull request that adds one line to one file, when `command` ran and `Loom` moved.
+fn blame_for_adding((path, line): (&str, &str), command: &str, output: &str) -> Vec<String> {
+    let running = |job: Job| Job { log: job.log.clone().map(|log| log.replace("./ci.sh", command)), ..job };
+    let (before, after) = (running(job("test", IMAGE, OLD, "")), running(job("test", IMAGE, NEW, output)));
+    let files = json!([{ "filename": path, "patch": format!("@@ -1,0 +1,1 @@\n+{line}") }]);
+    let scenario = proposed(after, [Run::new(1, [before])]);
+    blame(&report(scenario.route("/files$", move |_, _| Some(Reply::json(200, &files))), RUN))
+}
+
+#[test]
+fn a_change_to_documents_is_not_cleared_of_what_it_may_have_done() {
+    let guide = ("docs/guide.md", "Weave it.");
+    assert_eq!(blame_for_adding(guide, "./ci.sh", BROKEN_IMPORT), ["drift Loom"]);
+    let listed = format!("Reading docs/guide.md\nRunning its examples\n{BROKEN_IMPORT}");
+    assert_eq!(blame_for_adding(guide, "./ci.sh", &listed), ["new Loom"]);
+    assert_eq!(
+        blame_for_adding(("docs/guide.md", "from loom.threads import warp"), "./ci.sh", BROKEN_IMPORT),
+        ["new null"]
+    );
+    let markup = "ERROR    `long_description` has syntax errors in markup and would not be rendered on PyPI.";
+    assert_eq!(blame_for_adding(guide, "twine check dist/* && loom", markup), ["new null"]);
+    assert_eq!(blame_for_adding(guide, "loom check", markup), ["new Loom"]);
+}
+
+#[test]
+fn code_that_installs_may_have_moved_the_version_itself() {
+    for (edit, expected) in [
+        (("tools/prepare.py", "total = 0"), "drift Loom"),
+        (("tools/prepare.py", "flags.append('--upgrade')"), "new Loom"),
+        (("tools/install_all.py", "total = 0"), "new Loom"),
+    ] {
+        assert_eq!(blame_for_adding(edit, "./ci.sh", BROKEN_IMPORT), [expected], "{edit:?}");
+    }
+}
+
+#[test]
+fn a_name_that_the_change_misspelt_accuses_no_package() {
+    let (missing, call) = (
+        BROKEN_IMPORT.replace("ImportError: cannot import name 'warp' from", "ModuleNotFoundError: No module named"),
+        "TypeError: loom.waeve is not a function",
+    );
+    for (path, line, output) in
+        [("web/settings.py", "'loom.threads',", &*missing), ("src/kinds.js", "kind: 'waeve',", call)]
+    {
+        assert_eq!(blame_for_adding((path, line), "./ci.sh", output), ["new null"], "{path}");
+        assert_eq!(blame_for_adding((path, "size = 2"), "./ci.sh", output), ["new Loom"], "{path}");
+    }
+}
+
+#[test]
+fn a_container_that_moved_is_the_suspect_if_the_error_names_its_image() {
+    let pull = |digit: &str| format!("latest: Pulling from library/redis\nDigest: sha256:{}", digit.repeat(32));
+    let on = |file, output| {
+        let scenario = proposed(job("test", IMAGE, &pull("2b"), output), [green(&pull("1a"))]);
+        blame(&report(changing(scenario, &[file]), RUN))
+    };
+    for file in ["README.md", "till/report.py"] {
+        assert_eq!(on(file, "##[error]Failed to initialize container redis:latest"), ["new redis"], "{file}");
+    }
+    assert_eq!(on("README.md", "##[error]Failed to initialize container mysql:latest"), ["new null"]);
+    assert_eq!(on("README.md", "ValueError: no such key at redis:6379"), ["new null"]);
+}
+
 #[test]
 fn a_version_excuses_no_second_error_of_the_step_and_no_job_that_lacks_it() {
     let two = job("test", IMAGE, NEW, &format!("{RING}\n{BROKEN_IMPORT}"));
@@ -240,7 +303,7 @@ fn real_installers_and_real_breaking_releases_are_read() {
         ("black", "till/shop.py", "new null"),
         ("flake8", "README.md", "drift uv pip install flake8==6.0.0"),
         ("marshmallow", "till/report.py", "new uv pip install marshmallow==3.26.1"),
-        ("pnpm-formatter", "README.md", "drift pnpm add prettier@2.8.8"),
+        ("pnpm-formatter", "README.md", "new pnpm add prettier@2.8.8"),
         ("bun-glob", "README.md", "drift bun add glob@8.1.0"),
         ("dateutil-own", "till/hours.py", "new null"),
         ("mypy-own", "till/hours.py", "new null"),

@@ -41,6 +41,14 @@ fn a_failure_that_the_base_has_since_fixed_names_the_fix() {
     let other_job_fails = Run::new(RUN + 1, [Job::passed("test"), Job::broken("lint")]);
     assert_eq!(fixed_at(vec![other_job_fails, green(RUN + 2)]), sha(RUN + 1));
     assert_eq!(fixed_at(vec![]), Value::Null);
+    let other_test_fails = |ending: &str| {
+        let job = failing_tests("test", &[PARSER]);
+        let log = job.log.clone().map(|log| log.replace("412 passed in 61.20s", ending));
+        fixed_at(vec![Run::new(RUN + 1, [Job { log, ..job }])])
+    };
+    assert_eq!(other_test_fails("412 passed in 60.00s"), sha(RUN + 1));
+    assert_eq!(other_test_fails("3 passed in 1.00s"), Value::Null);
+    assert_eq!(other_test_fails("400 passed in 60.00s ====\n!!!! stopping after 1 failures !!!!"), Value::Null);
     assert_eq!(fixed_at(vec![green(RUN + 1), red(RUN + 2)]), Value::Null);
     assert_eq!(fixed_at(vec![Run::new(RUN + 1, [Job::ended("test", "skipped")])]), Value::Null);
     assert_eq!(fixed_at(vec![green(RUN + 1).at("main", &sha(2))]), Value::Null);
