@@ -1,6 +1,7 @@
 //! A repository's own settings and patterns.
 //!
-//! The file may be a stranger's, so no key may name an address, a token or a path.
+//! The file may be a stranger's, so no key may name an address, a token or a path. Every section must deny
+//! unknown fields, so that a misspelt key is named. The doc comments of its types are the text of docs/config.md.
 
 pub mod annotations;
 mod artifacts;
@@ -28,37 +29,67 @@ const MAX_BYTES: usize = 1 << 20;
 /// How like a known key a wrong one must be to count as a slip for it.
 const MIN_LIKENESS: f64 = 0.7;
 
-/// Every section must deny unknown fields, so that a misspelt key is named.
+/// The config is `.github/ci-triage.toml`, or the file that `--config` names. Every section is optional. It may be a
+/// stranger's, so it cannot set the API address, the token or a path. An unknown key is refused, with its line and the
+/// nearest right one.
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// Your own [patterns](patterns.md), each for one kind of line.
+    #[cfg_attr(test, schemars(with = "Vec<Spec>"))]
     pub pattern: Vec<Spanned<Spec>>,
+    /// Your own [layouts](layouts.md), each for one tool's report.
+    #[cfg_attr(test, schemars(with = "Vec<LayoutSpec>"))]
     pub layout: Vec<Spanned<LayoutSpec>>,
+    /// What other programs put before a line.
+    #[cfg_attr(test, schemars(with = "Vec<Prefix>"))]
     pub prefix: Vec<Spanned<Prefix>>,
+    /// What the paths in a log mean.
+    #[cfg_attr(test, schemars(with = "Vec<PathRule>"))]
     pub path: Vec<Spanned<PathRule>>,
+    /// The lines in which a log states a version.
+    #[cfg_attr(test, schemars(with = "Vec<VersionRule>"))]
     pub version: Vec<Spanned<VersionRule>>,
+    /// Tools' marks and stock phrases.
     pub phrase: Vec<Phrase>,
+    /// What exit codes mean.
     pub exit_code: Vec<ExitCode>,
-    /// Ids of built-in patterns to switch off.
+    /// Ids of built-in patterns and layouts to switch off, such as `pip/conflict` or `docker/*`. `*` leaves only the
+    /// general ranker. An unknown id is a warning. This key must stand above the file's first table.
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub disable: Vec<Spanned<String>>,
+    /// What may be re-run.
     pub retry: crate::decide::retry::Policy,
+    /// Where a run keeps its JUnit reports.
     pub artifacts: artifacts::Artifacts,
+    /// Which of other apps' checks count.
     pub checks: checks::Checks,
+    /// What a release needs.
     pub digest: release::Digest,
+    /// The merge gate.
     pub gate: Gate,
+    /// Known problems that block no release, or no merge.
     pub waiver: Vec<Waiver>,
+    /// The issues that `track` opens.
     pub track: track::Track,
+    /// Your own entries for the catalogue of warnings.
+    #[cfg_attr(test, schemars(with = "Vec<crate::annotations::Spec>"))]
     pub warning: Vec<Spanned<crate::annotations::Spec>>,
+    /// Which warnings fail a job.
     pub annotations: annotations::Policy,
+    /// How workflow files are checked.
     pub workflow: Workflow,
     #[serde(skip)]
     pub source: Source,
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Workflow {
-    /// Keys and events that GitHub has added since this release.
+    /// Keys, events and permissions that GitHub has added since this release. Each is then accepted anywhere, and its
+    /// value is not checked.
     pub accept_keys: Vec<String>,
 }
 

@@ -23,6 +23,8 @@ mod mcp;
 mod model;
 mod patterns;
 mod redact;
+#[cfg(test)]
+mod reference;
 mod report;
 mod script;
 mod title;

@@ -14,44 +14,75 @@ const BUILT_IN: &str = include_str!(concat!(env!("OUT_DIR"), "/warnings.json"));
 /// A captured text is cut to this in a title or advice.
 const MAX_CAPTURE_CHARS: usize = 300;
 
-/// A `[[warning]]` as it is written.
+/// Your entries are tried before the built-in ones, which are in `patterns/warnings/`.
+///
+/// ```toml
+/// [[warning]]
+/// id = "mirror/closing"
+/// regex = '^The package mirror (?<subjects>\S+) closes (?<deadline>.*)'
+/// title = "Our old package mirror is closing"
+/// advice = "Replace {subjects} with packages.example.com."
+/// matches = "The package mirror old.example.com closes on March 1, 2027."
+/// ```
+///
+/// | Capture | Meaning |
+/// |---|---|
+/// | `deadline` | The text in which to look for dates |
+/// | `actions` | Subjects, separated by commas, to find after `uses:` |
+/// | `label` | A subject to find in `runs-on` or a matrix |
+/// | `inputs` | Subjects to find as a key, if only one line has it |
+/// | `image`, `subjects` | Other subjects |
+/// | `script` | A workflow command to find, such as `set-output` |
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Warning"))]
 #[serde(deny_unknown_fields)]
 pub struct Spec {
+    /// The group's id. A built-in entry's id replaces that entry.
     pub id: String,
+    /// It sees the message as one line. `\w` and `\d` are ASCII.
     regex: Examples,
+    /// Messages with one title form one group. `{name}` stands for that capture.
     pub title: String,
+    /// The next step, with captures likewise.
     pub advice: String,
+    /// Folds the group into the line of harmless ones.
     #[serde(default)]
     pub harmless: bool,
-    /// For a message that states no date.
+    /// The date, if the message states none.
     pub deadline: Option<Day>,
-    /// The same, by what the regex captured.
+    /// Dates by captured text, such as `{ macos-14 = 2026-11-02 }`.
     #[serde(default)]
     pub deadlines: BTreeMap<String, Day>,
-    /// Its date is that of a change which breaks nothing afterwards, so it is never overdue.
+    /// Nothing breaks once the date has passed, so it is then dropped.
     #[serde(default)]
     pub deadline_lapses: bool,
     /// The actions that are meant, for a message that names none.
     #[serde(default)]
     pub actions: Vec<String>,
+    /// The edits to offer.
     #[serde(default)]
     pub upgrades: Vec<Upgrade>,
-    /// The error with which a job fails once the warning comes true.
+    /// A regex for the error with which a job fails once the warning comes true.
     pub fails_with: Option<Lazy>,
+    /// Messages that it must match, which `patterns test` checks.
     #[serde(default)]
     matches: Examples,
+    /// Look-alikes that it must not match.
     #[serde(default)]
     rejects: Examples,
 }
 
-/// Major versions of an action from `from` can be replaced by `to`.
+/// With `{ action = "actions/cache", from = 3, to = 5 }`, major versions 3 and 4 can become `v5`.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Upgrade {
+    /// `owner/name`.
     pub action: String,
+    /// The oldest major version that can be replaced.
     #[serde(default)]
     pub from: u32,
+    /// The major version to write.
     pub to: u32,
 }
 

@@ -15,6 +15,7 @@ use crate::app::Context;
 use crate::app::log::{self, Filter, Request};
 use crate::log::Row;
 use crate::model::Gap;
+use crate::report::json::LogLine;
 use crate::report::{escape, notice};
 
 pub const EXAMPLES: &str = "\
@@ -97,7 +98,7 @@ impl<W: Write> Printer<'_, W> {
             self.place = Some((job.to_owned(), step.map(str::to_owned)));
         }
         if self.format == Format::Json {
-            let line = json!({ "job": job, "step": step, "line": row.number, "text": row.text });
+            let line = json!(LogLine { job, line: row.number, step, text: &row.text });
             let before = if is_first { "" } else { ",\n" };
             return write!(self.out, "{before}{}", escape::json(&line.to_string()));
         }

@@ -1,14 +1,13 @@
 //! `patterns`: lists the catalogue, tests it on its examples, and shows why a line of a log won.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::bail;
-use serde::Serialize;
 
 use super::settings::Format;
 use super::{Exit, Settings, output};
 use crate::patterns::{Catalogue, Pattern};
+use crate::report::json::{self, Explanations, PatternFaults, PatternList};
 use crate::report::{self, patterns as render};
 use crate::{input, triage};
 
@@ -55,16 +54,12 @@ pub fn run(command: &Command, settings: &Settings) -> anyhow::Result<Exit> {
     Ok(exit)
 }
 
-fn json(key: &str, value: &impl Serialize) -> anyhow::Result<String> {
-    Ok(report::json::render(&BTreeMap::from([(key, value)]))?)
-}
-
 fn list(catalogue: &Catalogue, filter: &str, as_json: bool, settings: &Settings) -> anyhow::Result<String> {
     let mut patterns: Vec<&Pattern> =
         catalogue.patterns().iter().filter(|pattern| pattern.id.contains(filter)).collect();
     patterns.sort_by_key(|pattern| (pattern.defined_at.is_none(), &pattern.id));
     if as_json {
-        return json("patterns", &patterns.iter().map(|pattern| pattern.spec()).collect::<Vec<_>>());
+        return Ok(json::render(&PatternList { patterns: patterns.iter().map(|pattern| pattern.spec()).collect() })?);
     }
     Ok(render::list(&patterns, settings.screen))
 }
@@ -74,12 +69,18 @@ fn test(catalogue: &Catalogue, settings: &Settings, as_json: bool) -> anyhow::Re
     faults.extend(catalogue.context_faults());
     faults.extend(settings.config.warnings()?.faults());
     let exit = if faults.is_empty() { Exit::Done } else { Exit::Red };
-    Ok((if as_json { json("faults", &faults)? } else { render::faults(&faults, catalogue.patterns().len()) }, exit))
+    if as_json {
+        return Ok((json::render(&PatternFaults { faults: &faults })?, exit));
+    }
+    Ok((render::faults(&faults, catalogue.patterns().len()), exit))
 }
 
 fn explain(args: &ExplainArgs, catalogue: &Catalogue, as_json: bool, settings: &Settings) -> anyhow::Result<String> {
     let baseline = args.baseline.as_deref().map(|path| input::read(path, catalogue.sieve())).transpose()?;
     let runs = input::read(&args.log, catalogue.sieve())?;
     let explanations = triage::explain(runs, catalogue, &baseline.unwrap_or_default(), args.top);
-    if as_json { json("jobs", &explanations) } else { Ok(render::explanations(&explanations, settings.screen)) }
+    if as_json {
+        return Ok(json::render(&Explanations { jobs: &explanations })?);
+    }
+    Ok(render::explanations(&explanations, settings.screen))
 }

@@ -2,8 +2,6 @@
 
 use std::num::NonZeroU32;
 
-use serde::Serialize;
-
 use super::settings::Format;
 use super::{Exit, Settings, output};
 use crate::app::retry::{self, Request, Scope};
@@ -53,14 +51,9 @@ pub fn run(args: &Args, settings: &Settings) -> anyhow::Result<Exit> {
 }
 
 fn render(runs: &[RetryPlan], dry_run: bool, settings: &Settings) -> anyhow::Result<String> {
-    #[derive(Serialize)]
-    struct Plans<'a> {
-        dry_run: bool,
-        runs: &'a [RetryPlan],
-    }
     let each = |render: &dyn Fn(&RetryPlan) -> String| runs.iter().map(render).collect::<Vec<_>>().join("\n");
     Ok(match settings.flags.format {
-        Format::Json => report::json::render(&Plans { dry_run, runs })?,
+        Format::Json => report::json::render(&report::json::RetryPlans { dry_run, runs })?,
         Format::Markdown => each(&|plan| report::retry::markdown(plan, dry_run)),
         Format::Text | Format::Brief | Format::Html | Format::Slack => {
             each(&|plan| report::retry::terminal(plan, dry_run, settings.screen))

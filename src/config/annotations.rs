@@ -7,29 +7,42 @@ use serde::{Deserialize, Deserializer};
 const DEFAULT_DEADLINE_DAYS: u16 = 30;
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "AnnotationPolicy"))]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
-    /// What makes `annotations --exit-status` fail.
+    /// What makes `annotations --exit-status` fail. Harmless and silenced groups never do.
     pub fail_on: Vec<FailOn>,
     /// A deadline is near when it has passed, or is at most this many days away.
     pub deadline_days: u16,
+    /// Groups to set aside.
     silence: Vec<Silence>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
 #[serde(rename_all = "lowercase")]
 pub enum FailOn {
+    /// A warning or error that the base branch does not have.
     New,
+    /// A deadline that is near.
     Deadline,
 }
 
+/// ```toml
+/// [[annotations.silence]]
+/// id = "runner/label-moves"
+/// reason = "We test on the new image already."
+/// ```
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Silence {
+    /// The group's id, as the report shows it in brackets.
     id: String,
+    /// Why it needs no action.
     #[serde(deserialize_with = "reason")]
     reason: String,
-    /// The last day on which it holds.
+    /// The last day on which it holds, such as `2027-03-31`.
     expires: Option<Day>,
 }
 

@@ -4,9 +4,11 @@ use serde::Deserialize;
 use wildmatch::WildMatch;
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Artifacts {
-    /// Names of the artifacts that may hold reports, with `*` and `?` as wildcards. With none, none is read.
+    /// Names of the artifacts that may hold [reports](junit.md), in any case and with `*` and `?`. With `[]`, none is
+    /// read.
     reports: Vec<String>,
 }
 

@@ -3,10 +3,16 @@
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
+/// ```toml
+/// [checks]
+/// ignore = ["codecov/*", "license/cla"]
+/// ```
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Checks {
-    /// Names of checks that do not count, with `*` and `?` as wildcards.
+    /// Other apps' checks and statuses that do not [count](counting.md), in any case and with `*` and `?`. `["*"]` says
+    /// that there are none, so no permission to read them is needed.
     ignore: Vec<String>,
 }
 

@@ -7,11 +7,13 @@ use crate::model::Job;
 const USUAL_NAMES: [&str; 2] = ["gate", "merge gate"];
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Gate {
-    /// The name of the job that runs the gate, by which the comment and the digest know it.
+    /// The name of the job that runs [the gate](gate.md), by which the comment and the digest know it. Default: `gate`
+    /// or `merge gate`.
     pub job: Option<String>,
-    /// The jobs and steps that an excused failure may keep from running, with `*` and `?` as wildcards.
+    /// The jobs and steps that a merge can do without, with `*` and `?`. An excused failure may keep them from running.
     pub may_skip: Vec<String>,
 }
 

@@ -7,12 +7,13 @@ use serde::{Deserialize, Deserializer};
 const LABEL_CHARS: usize = 50;
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Track {
-    /// Put on each new issue, beside our own.
+    /// Labels for each new [issue](track.md), beside `ci-triage`. Each has at most 50 characters.
     #[serde(deserialize_with = "labels")]
     pub labels: Vec<String>,
-    /// Owners are mentioned, and not only named.
+    /// Mention the owners. Otherwise they are only named.
     pub notify: bool,
 }
 

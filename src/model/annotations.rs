@@ -41,41 +41,53 @@ pub enum Coverage {
     Unread,
 }
 
-/// The result of `annotations`.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct AnnotationReport {
+    /// How many annotations and things to do there are.
     pub summary: String,
     #[serde(skip)]
     pub runs: Vec<RunInfo>,
     /// The most pressing first, and the harmless ones last.
     pub groups: Vec<AnnotationGroup>,
+    /// The groups that the config sets aside.
     pub silenced: Vec<SilencedGroup>,
     /// What was sampled or cut off, and what could not be compared.
     pub notes: Vec<Masked>,
+    /// What could not be read.
     pub gaps: Vec<Gap>,
 }
 
 /// The annotations that one change would remove.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct AnnotationGroup {
     /// The catalogue's id, a linter's rule or a fingerprint. The config silences a group by it.
     pub id: String,
+    /// GitHub's level for it.
     pub level: Level,
+    /// What the group is about.
     pub title: String,
+    /// The next step. It is empty if nothing specific is known.
     pub advice: String,
-    /// One of its annotations in full.
+    /// One of its annotations, up to 1,000 characters.
     pub message: String,
+    /// Nothing needs doing.
     pub harmless: bool,
     /// How many annotations were read.
     pub count: usize,
     /// Jobs that were capped or not read may have more.
     pub at_least: bool,
+    /// The jobs that have it.
     pub jobs: Vec<String>,
     /// The jobs' names, folded.
     #[serde(skip)]
     pub names: Vec<String>,
+    /// The workflows of those jobs.
     pub workflows: Vec<String>,
+    /// Their repositories.
     pub repos: Vec<String>,
+    /// The actions, images or inputs that it names.
     pub subjects: Vec<String>,
     /// Each distinct `path:line` of `places` and `uses`.
     pub locations: Vec<String>,
@@ -83,19 +95,26 @@ pub struct AnnotationGroup {
     pub places: Vec<SourcePlace>,
     /// The workflow lines that use its subjects.
     pub uses: Vec<WorkflowUse>,
+    /// The day on which it will break.
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub deadline: Option<Date>,
-    /// Negative once the deadline has passed.
+    /// The days until the deadline. It is negative once that has passed.
     pub days_left: Option<i32>,
     /// Only a month was named, and `deadline` is its last day.
     #[serde(skip)]
     pub deadline_is_month: bool,
+    /// `new`, `base` or `unknown`.
     pub origin: Origin,
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SourcePlace {
+    /// `path:line`.
     pub location: String,
+    /// The annotation there.
     pub message: String,
+    /// `new`, `base` or `unknown`.
     pub origin: Origin,
     /// The pull request changes this file.
     pub changed: bool,
@@ -105,8 +124,11 @@ pub struct SourcePlace {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WorkflowUse {
+    /// The workflow's repository.
     pub repo: Option<String>,
+    /// `path:line`.
     pub location: String,
     /// The action, label or input as it is written there.
     pub text: String,
@@ -115,10 +137,15 @@ pub struct WorkflowUse {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SilencedGroup {
+    /// The group's id.
     pub id: String,
+    /// What it is about.
     pub title: String,
+    /// How many annotations were read.
     pub count: usize,
+    /// The config's reason.
     pub reason: String,
 }
 

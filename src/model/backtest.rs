@@ -6,15 +6,22 @@ use serde::{Deserialize, Serialize};
 use super::{Action, Category, Gap, Masked};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Backtest {
+    /// `owner/name`.
     pub repo: String,
+    /// When the period begins.
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub since: Option<Timestamp>,
+    /// How many runs it holds.
     pub runs: usize,
+    /// The counts that decide a [roll-out](guide.md).
     pub figures: Figures,
-    /// Newest first.
+    /// Each failed job that someone re-ran, the newest first.
     pub reruns: Vec<ReplayedJob>,
-    /// Wrong retries come first, and then the most frequent.
+    /// Where the advice was wrong: wrong retries first, and then the most frequent.
     pub misses: Vec<Miss>,
+    /// What could not be read.
     pub gaps: Vec<Gap>,
 }
 
@@ -31,20 +38,30 @@ pub struct Replay {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ReplayedJob {
+    /// The failed job's page.
     pub url: Option<String>,
+    /// Its name.
     pub job: Masked,
+    /// Its problem's fingerprint.
     pub fingerprint: String,
+    /// Its problem's title.
     pub title: Masked,
+    /// Its problem's category.
     pub category: Category,
+    /// The problem is a failed test.
     pub is_test: bool,
     /// The line of the log that was blamed.
     pub blamed: Option<Masked>,
+    /// What would have been advised.
     pub advised: Action,
+    /// How the re-run ended.
     pub outcome: RerunOutcome,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum RerunOutcome {
     Passed,
@@ -53,26 +70,35 @@ pub enum RerunOutcome {
 
 /// Jobs that failed only because another did are not counted.
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Figures {
-    /// The jobs that passed on their re-run, and those of them for which it advised a retry or a fix.
+    /// The jobs that passed on their re-run.
     pub flakes: usize,
+    /// The flakes for which it advised a retry.
     pub flakes_retried: usize,
+    /// The flakes for which it advised a fix.
     pub flakes_called_bugs: usize,
-    /// The jobs that failed again, and those of them for which it advised a retry.
+    /// The jobs that failed again.
     pub bugs: usize,
+    /// The bugs for which it advised a retry.
     pub bugs_retried: usize,
-    /// The attempts of pull requests' runs, those that the gate would have passed, and those of them that failed again.
+    /// The attempts of pull requests' runs.
     pub gated: usize,
+    /// Those that the gate would have passed.
     pub let_through: usize,
+    /// Those that it would have passed, and that failed again.
     pub let_through_failed: usize,
-    /// The attempts that the bot would have re-run to green, and how long they waited for a person.
+    /// The attempts that the bot would have re-run to green.
     pub waits_saved: usize,
+    /// How long those waited for a person.
     pub seconds_saved: u64,
 }
 
-/// The jobs with one problem for which the advice was not what the re-run showed.
+/// The newest of the jobs with one problem for which the advice was not what the re-run showed.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Miss {
+    /// How many such jobs there are.
     pub count: usize,
     /// The newest of them.
     #[serde(flatten)]

@@ -86,15 +86,21 @@ impl Digest {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Branch {
+    /// `owner/name`.
     pub repo: String,
+    /// The branch or tag.
     pub branch: RefName,
+    /// The commit that was judged.
     pub commit: Option<String>,
+    /// The decision for this branch alone.
     pub decision: Decision,
     /// Each thing that keeps the decision from `go`.
     pub reasons: Vec<String>,
-    /// What is worth knowing, but changes no decision.
+    /// What changes no decision, such as red workflows that do not count.
     pub notes: Vec<String>,
+    /// The runs that count.
     pub workflows: Vec<WorkflowResult>,
 }
 
@@ -105,14 +111,21 @@ impl Branch {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WorkflowResult {
+    /// The workflow's name.
     pub name: String,
+    /// The run's number.
     pub number: u64,
+    /// The attempt that counts.
     pub attempt: u32,
-    /// Differs from the branch's for a workflow that was left red.
+    /// The run's commit. It differs from the branch's for a workflow that was left red.
     pub commit: String,
+    /// The run's page.
     pub url: Option<String>,
+    /// What it shows of the commit.
     pub state: State,
+    /// Its jobs.
     pub jobs: Vec<JobResult>,
     /// The same jobs, laid out by their matrix axes.
     #[serde(skip)]
@@ -120,11 +133,15 @@ pub struct WorkflowResult {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct JobResult {
+    /// The job's name.
     pub name: String,
+    /// What it shows of the commit.
     pub state: State,
     /// The cluster that it is in.
     pub fingerprint: Option<String>,
+    /// The job's page.
     pub url: Option<String>,
 }
 
@@ -152,16 +169,22 @@ pub struct OpenCause {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Waiver {
+    /// As in the config.
     pub fingerprint: String,
+    /// As in the config.
     pub reason: String,
     /// The last day on which it holds, in UTC.
+    #[cfg_attr(test, schemars(with = "String"))]
     pub expires: Date,
+    /// Whether it holds.
     pub status: WaiverStatus,
     /// The title of the cause that it names, if that stands.
     pub cause: Option<String>,
-    /// If it has lapsed though its cause stands: how many problems of the same jobs no waiver covers, and their tests.
+    /// If it has lapsed though its cause stands: how many problems of the same jobs no waiver covers.
     pub uncovered_problems: u64,
+    /// The tests among those problems.
     pub uncovered_tests: Vec<String>,
     /// Always 0, since a waiver covers only a problem that is listed.
     pub unlisted_problems: u64,
@@ -175,33 +198,53 @@ pub struct Waiver {
 
 /// What a waiver must say to cover a problem as it stands.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct NeededWaiver {
+    /// The waiver's `fingerprint`.
     pub fingerprint: String,
+    /// The waiver's `message`.
     pub message: String,
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ChangedTest {
+    /// The test's name.
     pub test: String,
+    /// The message that was waived.
     pub first_message: String,
+    /// The message now.
     pub message: String,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Trends {
+    /// The period's first day.
+    #[cfg_attr(test, schemars(with = "String"))]
     pub first_day: Date,
+    /// Its last day.
+    #[cfg_attr(test, schemars(with = "String"))]
     pub last_day: Date,
+    /// How many runs it holds.
     pub runs: usize,
+    /// How many of them failed.
     pub failed_runs: usize,
+    /// The figures of this period.
     pub health: Health,
-    /// That of the equally long period before, if it has runs and they could be listed.
+    /// Those of the equally long period before, if it has runs and they could be listed.
     pub previous: Option<Health>,
+    /// Each outside fault in at least three jobs of two runs, with no pause over six hours and for at most two days.
     pub outages: Vec<Outage>,
+    /// The causes that began in the period.
     pub new_causes: Vec<CauseSpan>,
+    /// The causes that were fixed in it.
     pub fixed_causes: Vec<CauseSpan>,
+    /// The flakiest jobs.
     pub flaky_jobs: Vec<Flake>,
+    /// The flakiest tests.
     pub flaky_tests: Vec<Flake>,
-    /// `None` where no workflow has a merge gate.
+    /// What the merge gate let through. It is null where no workflow has a gate.
     pub let_through: Option<super::LetThrough>,
     /// These two are at the top of the JSON, the most pressing first.
     #[serde(skip)]
@@ -217,37 +260,60 @@ pub struct Trends {
 
 /// A job that takes longer than it did, or nearly as long as it may.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Slowing {
+    /// `owner/name`.
     pub repo: String,
+    /// The workflow's name.
     pub workflow: Masked,
+    /// The job's name.
     pub job: Masked,
+    /// The median of its first five runs.
     pub before_seconds: u64,
+    /// The median of its last five runs.
     pub now_seconds: u64,
+    /// Its `timeout-minutes`, in seconds.
     pub limit_seconds: Option<u64>,
+    /// It takes 30% and a minute longer, and nearly all late runs are slower than nearly all early ones.
     pub is_slower: bool,
+    /// It passes in 80% of its limit or more.
     pub is_near_limit: bool,
     /// The runs that were read, oldest first.
     pub runs: Vec<TimedRun>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct TimedRun {
+    /// When it ran.
+    #[cfg_attr(test, schemars(with = "String"))]
     pub time: Timestamp,
+    /// How long the job took.
     pub seconds: u64,
+    /// It reached its limit.
     pub timed_out: bool,
+    /// Where it is on GitHub.
     pub url: Option<String>,
 }
 
-/// A job that passes, but with far fewer tests than it did.
+/// A job whose count of tests was steady for at least four runs, and has since stayed at 70% of that or less. A job
+/// whose matrix has grown is left out.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FewerTests {
+    /// `owner/name`.
     pub repo: String,
+    /// The workflow's name.
     pub workflow: Masked,
+    /// The job's name.
     pub job: Masked,
+    /// How many tests it ran.
     pub before: u64,
+    /// How many it runs now.
     pub now: u64,
-    /// Of the runs that were read, those on either side of the drop.
+    /// The last run before the drop, of those that were read.
     pub last_full: Landmark,
+    /// The first run after it.
     pub first_short: Landmark,
 }
 
@@ -259,38 +325,52 @@ pub struct RunsWithProblem {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CauseSpan {
+    /// The problem's fingerprint.
     pub fingerprint: String,
+    /// Its title.
     pub title: String,
+    /// Its category.
     pub category: Category,
     /// How many problems always came together with this one, itself included.
     pub problems: usize,
+    /// The repositories that had it.
     pub repos: Vec<String>,
     /// How many jobs it failed in the period.
     pub failures: usize,
+    /// The first run with it.
     pub first_seen: Landmark,
+    /// The run in which it was gone.
     pub fixed: Option<Landmark>,
 }
 
 /// A job that failed and then passed on one commit, or a test that has been flaky.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Flake {
+    /// `owner/name`.
     pub repo: String,
-    /// `None` for a test.
+    /// The job's workflow. It is null for a test.
     pub workflow: Option<String>,
+    /// The job's or the test's name.
     pub name: String,
+    /// How often it flaked.
     pub flakes: usize,
     /// The runner time of the attempts that failed.
     pub minutes: u64,
     /// The latest such failure.
     pub url: Option<String>,
-    /// `None` for a job.
+    /// The test's record. It is null for a job.
     pub record: Option<TestRecord>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Day {
+    /// The day, in UTC.
+    #[cfg_attr(test, schemars(with = "String"))]
     pub date: Date,
-    /// Failed jobs, without knock-ons or the copies in a re-run.
+    /// The failed jobs by category, without those that another job caused or that a re-run copied.
     pub failures: BTreeMap<Category, usize>,
 }

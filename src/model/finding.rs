@@ -265,8 +265,11 @@ impl Failure {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ExcerptLine {
+    /// Its number, from 1.
     pub line: u64,
+    /// The line, cleaned and masked.
     pub text: String,
 }
 

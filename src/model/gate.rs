@@ -20,6 +20,7 @@ pub struct Gate {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum GateDecision {
     Pass,
@@ -35,6 +36,7 @@ pub struct GatedProblem {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ExcusedBy {
     Flaky,
@@ -43,10 +45,13 @@ pub enum ExcusedBy {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Obstacle {
     /// The job, or else the run.
     pub source: Masked,
+    /// Its page.
     pub url: Option<String>,
+    /// What is in the way.
     pub message: Masked,
 }
 
@@ -86,17 +91,24 @@ pub enum BaseNow {
 
 /// The runs of pull requests and merge queues whose gate passed although a job was red.
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct LetThrough {
+    /// How many there are.
     pub runs: usize,
-    /// The most frequent first.
+    /// What they were red for, the most frequent first.
     pub problems: Vec<LetThroughProblem>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct LetThroughProblem {
+    /// The problem's fingerprint.
     pub fingerprint: String,
+    /// Its title.
     pub title: String,
+    /// In how many runs it was let through.
     pub runs: usize,
+    /// The latest of them.
     pub latest: Landmark,
 }
 

@@ -115,10 +115,13 @@ pub enum Unlike {
     OtherVersions,
 }
 
-/// How often a job that failed for one cause was run again on the same commit, and how often it then passed.
+/// How the re-runs of jobs with one cause have ended.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Record {
+    /// How often such a job was run again on the same commit.
     pub reruns: u32,
+    /// How often it then passed.
     pub passed: u32,
 }
 
@@ -159,9 +162,14 @@ pub struct Between {
 
 /// A run that marks a change.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Landmark {
+    /// The run's commit.
     pub commit: String,
+    /// When it ran.
+    #[cfg_attr(test, schemars(with = "String"))]
     pub time: Timestamp,
+    /// Its page.
     pub url: Option<String>,
 }
 

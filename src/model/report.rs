@@ -26,12 +26,17 @@ pub struct Report {
 
 /// How the input's jobs ended. The parts add up to the total.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Counts {
+    /// All jobs.
     pub total: usize,
     /// Those in a cluster, gates and cancelled jobs among them.
     pub failed: usize,
+    /// Those that passed.
     pub passed: usize,
+    /// Those that were skipped.
     pub skipped: usize,
+    /// Those that have not ended.
     pub unfinished: usize,
 }
 

@@ -5,19 +5,27 @@ use serde::Serialize;
 use super::{Gap, Job, Masked};
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RetryPlan {
+    /// The run's id.
     pub run_id: u64,
     /// The workflow's name and the run's number.
     pub run: String,
     /// The attempt that was judged.
     pub attempt: u32,
+    /// The run's page.
     pub url: Option<String>,
+    /// What is re-run.
     pub decision: Rerun,
+    /// Why.
     pub reason: String,
+    /// What to do about it.
     pub next_step: Option<String>,
     /// The red jobs, by cause and outlook.
     pub groups: Vec<JobGroup>,
+    /// What else is worth knowing.
     pub notes: Vec<String>,
+    /// What could not be read.
     pub gaps: Vec<Gap>,
     /// The attempts that this command started.
     pub started: Vec<u32>,
@@ -26,8 +34,10 @@ pub struct RetryPlan {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Rerun {
+    /// Nothing.
     Decline,
     /// Every red job, in one attempt.
     FailedJobs,
@@ -42,10 +52,15 @@ impl Rerun {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct JobGroup {
+    /// What a re-run would do for them.
     pub outlook: Outlook,
+    /// The cause's title.
     pub cause: String,
+    /// The cause's fingerprint.
     pub fingerprint: Option<String>,
+    /// The jobs' names.
     pub jobs: Vec<Masked>,
     /// The same names, folded for reading.
     #[serde(skip)]
@@ -56,11 +71,16 @@ pub struct JobGroup {
 
 /// What a re-run would do for a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Outlook {
+    /// It is likely to pass.
     Flaky,
+    /// It would fail again.
     FailsAgain,
+    /// Its cause has come back on a re-run.
     CameBack,
+    /// Its cause is not known to be transient.
     Doubtful,
     /// The config forbids re-running it.
     Excluded,
@@ -69,8 +89,11 @@ pub enum Outlook {
 }
 
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RetryOutcome {
+    /// The jobs that passed.
     pub recovered: Vec<Masked>,
+    /// The jobs that failed again.
     pub failed_again: Vec<Masked>,
     /// Whether the whole run has passed.
     pub green: bool,

@@ -279,6 +279,7 @@ pub struct Annotation {
 
 /// The most pressing comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum AnnotationLevel {
     Failure,
@@ -326,7 +327,9 @@ pub struct CalledWorkflow {
 
 /// Something that could not be read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Gap {
+    /// The input, run or job.
     pub source: Masked,
     /// What is missing, and the remedy.
     pub message: Masked,
@@ -340,7 +343,9 @@ impl Gap {
 
 /// Something that should have run, and has not. Like a gap, it keeps a commit from green.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Missing {
+    /// Why it is not there.
     pub kind: MissingKind,
     /// A sentence that names it, and the remedy if one is known.
     pub message: Masked,

@@ -5,7 +5,9 @@ use serde::Serialize;
 use super::TestId;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Stall {
+    /// Which it was.
     pub kind: StallKind,
     /// For how long nothing had shown progress when it was stopped.
     pub silent_seconds: Option<u64>,
@@ -19,6 +21,7 @@ pub struct Stall {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum StallKind {
     Hung,

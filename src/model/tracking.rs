@@ -35,8 +35,11 @@ pub enum IssueState {
 
 /// The open issue that tracks a problem.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct IssueLink {
+    /// The issue's number.
     pub number: u64,
+    /// Its page.
     pub url: Option<String>,
 }
 
@@ -95,38 +98,55 @@ pub struct Owners {
     pub are_notified: bool,
 }
 
-/// The answer of `track`.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Tracked {
+    /// `owner/name`.
     pub repo: String,
+    /// The branch that is [tracked](track.md).
     pub branch: RefName,
+    /// Nothing was written.
     pub dry_run: bool,
+    /// Each issue, and what became of it.
     pub issues: Vec<TrackedIssue>,
     /// What is red, and has no issue yet.
     pub waiting: Vec<Waiting>,
+    /// What could not be read.
     pub gaps: Vec<Gap>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct TrackedIssue {
+    /// The fingerprint of what it tracks.
     pub fingerprint: Fingerprint,
+    /// Whether that is a cause or a flaky test.
     pub kind: IssueKind,
+    /// The issue's title.
     pub title: String,
+    /// Its number. It is null for a new issue in a dry run.
     pub number: Option<u64>,
+    /// Its page.
     pub url: Option<String>,
+    /// What was done to it.
     pub change: IssueChange,
     /// Why it was skipped or left open.
     pub reason: Option<String>,
-    /// What is written, if anything is.
+    /// The body that is written, if any is.
     pub body: Option<String>,
+    /// The comment that is written, if any is.
     pub comment: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Waiting {
+    /// The problem's fingerprint.
     pub fingerprint: Fingerprint,
+    /// Its title.
     pub title: String,
     /// How many problems began with it in the same jobs, itself included.
     pub problems: usize,
+    /// Why it has no issue.
     pub reason: &'static str,
 }

@@ -7,6 +7,7 @@ macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$note:meta])* $variant:ident = $word:literal,)+ }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
         pub enum $name {
             $($(#[$note])* #[serde(rename = $word)] $variant,)+
         }
@@ -25,18 +26,31 @@ words! {
     /// What kind of thing went wrong.
     #[derive(Default)]
     Category {
+        /// DNS, TLS, a reset or timed-out download, an outside service's 5xx or rate limit. Usually `retry`.
         Network = "network",
+        /// The CI machine or service: lost, shut down, a hung GPU, the cache or artifact service. Usually `retry`.
         Runner = "runner",
+        /// Disk, memory, open files. Usually `investigate`.
         Resource = "resource",
+        /// A job or step ran past its limit. Usually `investigate`.
         Timeout = "timeout",
+        /// By a person, fail-fast or concurrency. Usually `ignore`.
         Cancelled = "cancelled",
+        /// An invalid file, an action that does not resolve, a bad input. Usually `fix`.
         Workflow = "workflow",
+        /// Permissions, a missing secret, billing. Usually `fix`.
         Auth = "auth",
+        /// Resolution, a missing package or library, a stale lock file, an audit. Usually `fix`.
         Dependency = "dependency",
+        /// Compiling, linking, configuring, packaging, docs. Usually `fix`.
         Build = "build",
+        /// A test failed, crashed or hung; coverage. Usually `fix`.
         Test = "test",
+        /// Formatters, linters, type checkers, policy checks, stale generated files. Usually `fix`.
         Lint = "lint",
+        /// The job's own commands. Usually `fix`.
         Script = "script",
+        /// The evidence does not say. Usually `investigate`.
         #[default]
         Unknown = "unknown",
     }
@@ -45,12 +59,17 @@ words! {
 words! {
     /// Why a result that should be there is not.
     MissingKind {
+        /// The pull request has a conflict, so GitHub cannot test its merge.
         Conflict = "conflict",
-        /// The base branch requires it, and it has not reported.
+        /// A check, workflow or code scan that the base branch requires has not reported.
         Required = "required",
-        /// A workflow that ran at an earlier push has not run at this one.
+        /// A workflow that ran at an earlier push has not started. It is not missed if its file is gone, or if its
+        /// `types`, branch filters or path filters pass over this push. Paths are held against the pull request's
+        /// files, or for `push` against those changed since its last run.
         NotStarted = "not-started",
-        /// A run skipped every job.
+        /// A run skipped every job. One that GitHub shows as skipped is missed only if it ran at the last push, or if
+        /// nothing else tested the commit. One shown as green is missed unless another tested the commit and its own
+        /// last five runs on the branch skipped every job too.
         Skipped = "skipped",
     }
 }
@@ -63,6 +82,7 @@ words! {
         Test = "test",
         /// One error of a compiler, linter or formatter.
         Diagnostic = "diagnostic",
+        /// Anything else, such as a failed download.
         #[default]
         Other = "other",
     }
@@ -92,11 +112,15 @@ words! {
 words! {
     /// What history says of a cause.
     Origin {
+        /// The job passes on the base branch, or fails there for another cause.
         New = "new",
+        /// The base branch has the same problem.
         Base = "base",
+        /// A failure like this one went away with no change.
         Flaky = "flaky",
         /// Something outside the repository moved, and the commit is not to blame.
         Drift = "drift",
+        /// Nothing proves any of these.
         Unknown = "unknown",
     }
 }
@@ -138,10 +162,13 @@ words! {
 words! {
     /// What a job or workflow shows of the commit, most pressing first.
     State {
+        /// It failed.
         Failed = "failed",
         /// A flake, a cancellation or a failure upstream kept it from showing anything.
         NotValidated = "not-validated",
+        /// It failed only for problems that are waived.
         Waived = "waived",
+        /// It passed.
         Passed = "passed",
     }
 }
@@ -149,9 +176,11 @@ words! {
 words! {
     /// Whether a waiver holds.
     WaiverStatus {
+        /// It holds.
         Active = "active",
+        /// Its last day has passed.
         Expired = "expired",
-        /// Its cause no longer stands: it was fixed, or has changed.
+        /// Its problem is gone, its message has changed, or a job with it has other problems.
         Lapsed = "lapsed",
     }
 }

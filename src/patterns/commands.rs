@@ -46,24 +46,34 @@ pub struct SourceRule {
     pub needs_folder: bool,
 }
 
-/// A test runner, a formatter or a linter. docs/reproduce.md explains each key.
+/// A test runner, a formatter or a linter.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Runner {
+    /// The layouts or patterns whose problems it prints.
     pub reads: Globs,
+    /// A call is the runner's if it starts one of the programs with one of the verbs, and with no idle flag.
     pub programs: Globs,
     pub verbs: Globs,
     pub idle: Globs,
+    /// How it is started where the call is not shown. Without it there is then no command.
     pub usually: Option<String>,
+    /// What starts it outside a package's script, such as `npx`.
     pub launcher: Option<String>,
+    /// Another program to start. `*/name` is one in the same folder.
     pub becomes: Option<String>,
+    /// A group of flags may not be taken for empty where the call is not shown.
     pub needs_call: bool,
+    /// Groups that a template copies as `[group]`. A flag that ends in `=` takes a value.
     pub flags: BTreeMap<String, Globs>,
+    /// Flags that are never copied. `[rest]` is every other word but the verb.
     pub drops: Globs,
     /// The flags that make it run in another folder, and those that name its project's.
     pub enters: Globs,
     pub projects: Globs,
+    /// What stands between the levels of a test's name, and the regex for it in `{levels}`.
     pub levels: Option<[String; 2]>,
+    /// Of these and of `fix`, the first template that can be filled is used.
     pub reproduce: Vec<Template>,
     pub fix: Vec<Template>,
 }

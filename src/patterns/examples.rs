@@ -10,9 +10,13 @@ use crate::model::Action;
 
 /// Something wrong with a pattern or its examples.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Fault {
+    /// The pattern's id.
     pub id: String,
+    /// Where the config defines it.
     pub place: Option<String>,
+    /// What is wrong.
     pub message: String,
 }
 

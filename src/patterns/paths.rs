@@ -7,23 +7,31 @@ use super::spec::Examples;
 use crate::model::{Anchor, Folder, Location, RepoPath};
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct PathRule {
+    /// `path/name`.
     pub id: String,
+    /// What the regex matches.
     role: PathRole,
+    /// It sees `/` for every `\`.
     pub regex: Lazy,
-    /// What an error's line must match for the rule to place it.
+    /// A regex that an error's line must match for the rule to place it.
     of: Option<Lazy>,
-    /// How many lines above and below the error it is sought.
+    /// How many lines above and below the error a `near`, `line` or `command` rule is sought, such as `[2, 0]`.
     #[serde(default)]
     pub within: [u64; 2],
+    /// Text that it must match, which `patterns test` checks.
     #[serde(default)]
     matches: Examples,
+    /// Look-alikes that it must not match.
     #[serde(default)]
     rejects: Examples,
 }
 
+/// An error that no layout reads is placed by `near`, then `traceback` and `frame`, then `line`, then `command`.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum PathRole {
     /// The start of a path, up to the repository's root.
@@ -38,19 +46,19 @@ pub enum PathRole {
     Package,
     /// The end of a folder's path, from where it holds only what a build made.
     Build,
-    /// A path, or a whole stack frame, that is not the project's own.
+    /// A path that is not the project's own. If a layout's `place` has a `frame` capture, that text is tried too.
     Library,
-    /// A line below an error that only gives a place, such as a stack frame.
+    /// The `file` and `line` of a stack frame below an error.
     Frame,
     /// The same above an error, where the innermost comes last.
     Traceback,
-    /// An error's place, in its own line or one close by.
+    /// An error's `file` and `line`, in its own line or one close by.
     Near,
     /// The `line` alone, for an error whose file is known.
     Line,
     /// The `folder` that holds an error's file.
     Holder,
-    /// The line of a build file whose command failed.
+    /// The place of the command that failed, as in a Dockerfile.
     Command,
 }
 

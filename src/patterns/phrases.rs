@@ -7,15 +7,29 @@ use serde::Deserialize;
 
 use crate::model::Category;
 
+/// The general ranker goes by these where no pattern matches.
+///
+/// ```toml
+/// [[phrase]]
+/// id = "rig/passed"
+/// means = "passed"
+/// holds = ["<fine>"]
+/// ```
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Phrase {
+    /// `tool/what`.
     pub id: String,
+    /// What it says of its line.
     means: Meaning,
+    /// The line starts with one of these.
     #[serde(default)]
     starts: Vec<String>,
+    /// The line holds one of these.
     #[serde(default)]
     holds: Vec<String>,
+    /// The line ends with one of these.
     #[serde(default)]
     ends: Vec<String>,
     /// The words are given in lower case, and match in any.
@@ -25,16 +39,24 @@ pub struct Phrase {
 
 /// What a phrase says of its line.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Meaning {
     /// A symbol before whatever failed.
     FailMark,
+    /// It marks a failed test.
     FailedTest,
+    /// It marks a pass.
     Passed,
+    /// It is an error.
     Error,
+    /// It is a warning.
     Warning,
+    /// It shows progress.
     Progress,
+    /// It is a stack frame.
     Frame,
+    /// It is part of a diff.
     Diff,
     /// It only passes on the failure of something that it ran.
     Wrapper,
@@ -46,6 +68,7 @@ pub enum Meaning {
     Announces,
     /// Below an announced reason, it gives a deeper one.
     ContinuesReason,
+    /// It gives a deeper reason for the error above.
     DeeperReason,
     /// The errors just above were trials of what the system can do.
     ProbesPassed,
@@ -53,7 +76,7 @@ pub enum Meaning {
     Reporting,
     /// The next exception was raised on the side, and ended nothing.
     SideException,
-    /// It names an exception that the language raises for a mistake in the code.
+    /// It names an exception for a mistake in the code. A flake just after it is not retried.
     CodingError,
     /// A file that an earlier step was to make is not there.
     MissingOutput,
@@ -150,12 +173,23 @@ impl Phrases {
     }
 }
 
+/// ```toml
+/// [[exit_code]]
+/// codes = [77]
+/// category = "resource"
+/// meaning = "no rig was free"
+/// ```
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ExitCode {
+    /// The exit codes. Yours go before the built-in ones.
     pub codes: Vec<u32>,
+    /// The category of a failure with such a code.
     pub category: Category,
+    /// What the code says, as part of a sentence.
     pub meaning: String,
+    /// The next step.
     #[serde(default)]
     pub advice: String,
 }

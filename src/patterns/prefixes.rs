@@ -14,10 +14,13 @@ use super::spec::Examples;
 
 const MOST_LAYERS: usize = 6;
 
-/// A prefix as it is written.
+/// Patterns and layouts see through a prefix, such as BuildKit's `#12 3.45 `. A layout's `start` is tried on the whole
+/// line first, and its further lines lose as many prefixes as `start` needed removed.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Prefix {
+    /// `prefix/name`.
     pub id: String,
     /// Tried at the start of a line. A capture `kept` at its end is left on the line, and one called `task`
     /// tells apart the programs whose lines are interleaved. One called `package` names where the task runs.
@@ -25,11 +28,15 @@ pub struct Prefix {
     /// It stands before every line of another program's output, so layouts see through it too.
     #[serde(default)]
     relays: bool,
-    /// What follows the prefix when its task has ended so.
+    /// A regex for what follows the prefix when its `task` has failed. The lines of a task that did not fail are not
+    /// taken for the cause.
     failed: Option<Lazy>,
+    /// A regex for what follows the prefix when its `task` has passed.
     passed: Option<Lazy>,
+    /// Lines that it must match, which `patterns test` checks.
     #[serde(default)]
     matches: Examples,
+    /// Look-alikes that it must not match.
     #[serde(default)]
     rejects: Examples,
 }

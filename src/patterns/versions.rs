@@ -9,27 +9,49 @@ use crate::model::{ChangeKind, Version, is_plain_name};
 
 const SHORTEST_CUE: usize = 3;
 
-/// docs/changes.md explains each key.
+/// A rule reads the versions that an installer prints, for [what changed](changes.md).
+///
+/// ```toml
+/// [[version]]
+/// id = "own/fetch"
+/// cues = ["fetched "]
+/// regex = '^fetched (?<name>\S+) at (?<version>\S+)'
+/// pin = "fetch {name} --at {version}"
+/// ```
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct VersionRule {
+    /// `tool/what`.
     pub id: String,
+    /// What has the version.
     #[serde(default)]
     kind: ChangeKind,
+    /// Its name, if no capture gives it.
     name: Option<String>,
+    /// Keeps apart packages of one name.
     #[serde(default)]
     registry: String,
+    /// A line is tried only if it holds one of these, in any case. Each has three or more characters.
     pub cues: Vec<String>,
+    /// Captures the `name` and the `version`.
     regex: Lazy,
+    /// A regex for each item of a line that lists several.
     each: Option<Lazy>,
+    /// A regex for the lines below, if `regex` matches only their heading.
     then: Option<Lazy>,
+    /// How many lines in a row may fail to match `then`.
     #[serde(default)]
     pub within: u32,
+    /// Several versions can be installed at once. Otherwise the last one counts.
     #[serde(default)]
     pub several: bool,
+    /// A template for what brings a version back.
     pub pin: Option<String>,
+    /// Text that it must match, which `patterns test` checks.
     #[serde(default)]
     matches: Examples,
+    /// Look-alikes that it must not match.
     #[serde(default)]
     rejects: Examples,
 }

@@ -10,28 +10,37 @@ use crate::patterns::layout::quoted;
 
 const OTHER_BEGINNINGS: usize = 5;
 
-/// The grounds for an origin. It is also the JSON's `history`.
+/// The grounds for an origin.
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct History {
     /// One sentence, such as "passed on 7 of 8 re-runs".
     pub summary: String,
     /// The run that proves it.
     pub proof_url: Option<String>,
+    /// An earlier attempt of this run failed the same way.
     came_back: bool,
     /// The line on what is to blame: a version, a machine, or a base that has been fixed since. It opens `details` too.
     pub change: Option<String>,
-    /// Further sentences: that line, last green, first red, the commits between.
+    /// Further sentences: `change`, last green, first red, the commits between.
     pub details: Vec<String>,
+    /// How its re-runs have ended.
     record: Option<Record>,
+    /// The last run without it.
     pub last_green: Option<Landmark>,
+    /// The first run with it.
     pub first_red: Option<Landmark>,
     /// The commits that may have brought it, the likeliest first.
     pub commits: Vec<Commit>,
     /// The command that finds which of them did.
     pub bisect: Option<String>,
+    /// Other branches that have it.
     pub branches: Vec<RefName>,
+    /// What shows that it is flaky.
     flake: Option<FlakeProof>,
+    /// How many runs of other branches had this fault within an hour.
     outage_runs: Option<usize>,
+    /// For how many days a fault that looks transient has failed run after run.
     days_standing: Option<i64>,
 }
 

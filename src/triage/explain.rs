@@ -7,13 +7,21 @@ use crate::model::{Action, Category, Confidence, Run};
 use crate::patterns::Catalogue;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Explanation {
+    /// The job's name.
     pub job: String,
+    /// The failed step.
     pub step: Option<String>,
+    /// The line that is blamed.
     pub line: Option<u64>,
+    /// The problem's title.
     pub title: String,
+    /// Its category.
     pub category: Category,
+    /// What to do.
     pub action: Action,
+    /// How far the line is ahead of every other explanation.
     pub confidence: Confidence,
     /// Why this line.
     pub reason: String,

@@ -38,7 +38,9 @@ pub struct Commented {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Outcome {
+    /// The pull request's number.
     pub pull_request: Option<u64>,
     /// The comment's opening words, or why there is none.
     pub summary: String,

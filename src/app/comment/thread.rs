@@ -14,6 +14,7 @@ const MAX_SETBACKS: usize = 2;
 const SETTLING: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Change {
     #[default]
@@ -23,11 +24,14 @@ pub enum Change {
     Created,
 }
 
-/// What became of the comment, or would.
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Posted {
+    /// What became of the comment, or with `--dry-run` what would.
     pub change: Change,
+    /// The comment's address.
     pub url: Option<String>,
+    /// Its Markdown.
     pub body: Option<String>,
 }
 

@@ -7,13 +7,18 @@ use wildmatch::WildMatch;
 
 const DEFAULT_MAX_ATTEMPTS: NonZeroU32 = NonZeroU32::new(3).unwrap();
 
-/// The config's `[retry]` section.
+/// ```toml
+/// [retry]
+/// exclude = ["deploy", "publish-*"]
+/// ```
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "RetryPolicy"))]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
-    /// The first attempt counts.
+    /// The most attempts that a run may have. The first one counts.
     pub max_attempts: NonZeroU32,
-    /// Names of jobs that are never re-run, with `*` and `?` as wildcards.
+    /// Jobs that are never [re-run](retries.md), with `*` and `?`. A pattern matches a job's whole name or one part of
+    /// `caller / callee`, in any case, with or without the `(matrix values)`.
     exclude: Vec<String>,
 }
 

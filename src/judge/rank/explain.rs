@@ -6,17 +6,26 @@ use super::signals::nearness;
 use super::{Candidate, Ranking};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Scored {
+    /// The line's number.
     pub line: u64,
+    /// The line.
     pub text: String,
+    /// The higher, the likelier it is the cause.
     pub score: f32,
+    /// The ids of the patterns that match it.
     pub patterns: Vec<String>,
+    /// What counted for and against it.
     pub signals: Vec<Weighed>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Weighed {
+    /// What it adds to the score.
     pub weight: f32,
+    /// What was seen.
     pub why: String,
 }
 

@@ -8,82 +8,117 @@ use crate::patterns::regex::Lazy;
 /// How many lines an entry may have after its start, unless it says otherwise.
 const LONGEST_ENTRY: u64 = 3000;
 
+/// A layout says how one tool reports its failed tests or its diagnostics. [Layouts](layouts.md) has an example.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct LayoutSpec {
+    /// `tool/what`. A built-in layout's id replaces that layout.
     pub id: String,
+    /// `test` or `diagnostic`.
     pub kind: ProblemKind,
+    /// Default: `test` for tests, and `build` for diagnostics.
     pub category: Option<Category>,
-    /// Templates for a test's name and for the command that runs it alone. The first that can be filled is used.
+    /// Templates for a test's name, such as `{suite}.{test}`. The first whose captures are all there is used. Default:
+    /// `{test}`.
     #[serde(default)]
     pub name: Vec<String>,
+    /// Templates for the [command](reproduce.md) that shows one problem alone, chosen likewise. Each word is quoted for
+    /// the shell after it is filled. `{name}` is the test's name, `{test:regex}` escapes a value for a regex, and
+    /// `{test:first}` is the part before its first `/`.
     #[serde(default)]
     pub reproduce: Vec<String>,
     /// Templates for the command that fixes a problem.
     #[serde(default)]
     pub fix_command: Vec<String>,
-    /// What stands between a test's name and a subtest's, for a runner that reports both as failed.
+    /// What stands between a test's name and a subtest's. A parent with no message of its own is then left out.
     pub subtests: Option<String>,
-    /// Its tests are whole programs, whose output may hold another runner's report.
+    /// Its tests are whole programs, as in CTest. Another runner's failures inside one take its place.
     #[serde(default)]
     pub wraps: bool,
-    /// Many tools write such lines, so any other layout that reads one knows better.
+    /// Many tools write such lines, so any other layout that reads them wins.
     #[serde(default)]
     pub general: bool,
+    /// The kinds of passage in the tool's output.
     #[serde(rename = "entry")]
     pub entries: Vec<Entry>,
 }
 
-/// One kind of passage in a tool's output.
+/// An entry is one kind of passage: a failure's report, its line in a summary, the closing count. The first entry whose
+/// `start` matches is meant.
+///
+/// `start`, `after`, `until`, `end`, `frame`, `heading` and `since` are regexes for one line, with its indentation. The
+/// other regexes are sought in the passage's whole text without its blank lines, where `^` and `$` match at each line.
+/// Digits at the end of a capture's name are dropped, so `file` and `file2` can stand in two alternatives.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Entry {
+    /// What the passage is.
     #[serde(default)]
     pub role: EntryRole,
 
+    /// The line that it is known by. It needs three literal characters, unless there is an `after`. Five or more keep
+    /// the scan fast.
     pub start: Lazy,
-    /// `start` is tried only between a line that matches `after` and one that matches `until`.
+    /// `start` is tried only after such a line, and there on every line. This regex then needs the literal.
     pub after: Option<Lazy>,
+    /// The line that ends what `after` began.
     pub until: Option<Lazy>,
-    /// The first line that is no longer part of it.
+    /// The first line that is no longer part of it; `^$` is a blank line. The layout's next report ends it too.
     pub end: Option<Lazy>,
-    /// A frame of the stack that closes it. After one, the first line that is not indented is no longer part of it.
+    /// A frame of the stack that closes it. After one, the first line that is not indented ends it.
     pub frame: Option<Lazy>,
+    /// The most lines after `start`. Default: none, or 3,000 with an `end`.
     lines: Option<u64>,
-    /// The nearest earlier line that matches gives its captures to the entry.
+    /// The nearest match in the 512 lines above lends its captures, such as a `file`. Without one there is no entry.
     pub heading: Option<Lazy>,
+    /// The entry is read even without its `heading`.
     #[serde(default)]
     pub heading_optional: bool,
-    /// The passage lies before `start`, from the nearest line that matches this and names the same test.
+    /// For output that precedes `start`: it begins at the nearest match in the 512 lines above. If that captures a
+    /// `test`, each passage under the same name is taken, up to an `end`.
     pub since: Option<Lazy>,
 
+    /// A regex that the text must match.
     pub requires: Option<Lazy<true>>,
+    /// A regex that the text must not match.
     pub unless: Option<Lazy<true>>,
+    /// Regexes, of which the first that matches gives the message: its `message` captures, or else the whole match.
+    /// Default: the `message` capture of `start`.
     #[serde(default)]
     pub message: Vec<Lazy<true>>,
+    /// Regexes, each of which adds to the message, such as the two sides of a comparison.
     #[serde(default)]
     pub detail: Vec<Lazy<true>>,
+    /// Regexes with `file` and `line`. The first match that is not in a library counts. Default: those captures of
+    /// `start`, `heading` or `fields`.
     #[serde(default)]
     pub place: Vec<Lazy<true>>,
+    /// Regexes for further captures. `expected` and `actual` make the title, and `rule` is added to the message.
+    /// `column` tells apart two errors on a line, and `declared` two tests of one name in a file.
     #[serde(default)]
     pub fields: Vec<Lazy<true>>,
-    /// The innermost frame and the final error come last, as in Python.
+    /// The last match of `message` and `place` is tried first, as for a Python traceback.
     #[serde(default)]
     pub innermost_last: bool,
     /// A template that opens the message, for a tool that gives only a file or a diff.
     pub says: Option<String>,
-    /// A bare `start` line just above another has that one's message and place.
+    /// Several `start` lines in a row share the report below the last.
     #[serde(default)]
     pub shares_report: bool,
+    /// How to decode the captures and the message.
     pub escapes: Option<Escapes>,
 }
 
 /// How a tool encodes the text that the captures hold.
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Escapes {
+    /// As in a JSON string.
     Json,
-    /// That of a workflow command such as `::error`.
+    /// As in a workflow command such as `::error`.
     Annotation,
 }
 
@@ -98,37 +133,40 @@ impl Escapes {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum EntryRole {
     /// A failed test or an error.
     #[default]
     Failure,
-    /// More about a test that another entry must name as failed.
+    /// More about a test that a `failure` entry names. Without a name, it places the first test whose message agrees.
     Detail,
-    /// A failure in a form that is read only if the layout's `failure` entries found nothing.
+    /// A failure that is read only if the layout's `failure` entries found nothing.
     Fallback,
-    /// A diagnostic that counts only when the tool fails with no error.
+    /// A problem only if the tool reports no error, and either has a `count` line or the warning is the likeliest
+    /// cause.
     Warning,
-    /// A test that passed when it was run again.
+    /// A test that passed on a re-run, which becomes a warning. With an `after`, only one that had failed.
     Recovered,
-    /// The tool's own count of its failures.
+    /// The tool's own count of failures, as `count` captures that are added up.
     Count,
-    /// The folder that this tool's paths start from.
+    /// It has the `folder` that this layout's paths start from.
     Folder,
-    /// The folder of the module whose `task` failed, in a build that runs from the top.
+    /// It has the `folder` of a failed `task`, in a build that runs from the top.
     Module,
-    /// A runner starts a package's task.
+    /// A runner starts a package's task. It may give the `task`, `package` and `folder`.
     Task,
-    /// A task has failed, and names its folder.
+    /// A task ends. It may give the same captures.
     TaskEnd,
-    /// A tool goes into a folder, and will say when it leaves.
+    /// A tool goes into a `folder`, and will say when it leaves.
     Enter,
+    /// The tool leaves that folder.
     Leave,
-    /// A shell's traced `cd`.
+    /// A shell's traced `cd` into a `folder`.
     Cd,
-    /// Lends its captures to the reports since the last one, as Go names a package after its tests.
+    /// It lends its captures to the reports since the last one. A `package` tells apart tests of one name.
     Footer,
-    /// Lends its captures to the reports up to the next one.
+    /// It lends its captures to the reports up to the next one.
     Header,
     /// A command that a wrapper is about to run, as `call`.
     Echo,

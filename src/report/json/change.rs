@@ -8,12 +8,19 @@ use serde::Serialize;
 use crate::model::{Change, ChangeKind, Problem};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct ChangeJson<'a> {
+    /// The job in which it differs.
     job: &'a str,
+    /// What sort of thing it is.
     kind: ChangeKind,
+    /// Its name.
     name: &'a str,
+    /// The version at the last green run. For a machine, those that pass.
     before: Cow<'a, str>,
+    /// The version now, or the machine that fails.
     after: &'a str,
+    /// What brings the earlier version back, in its installer's words.
     pin: Option<&'a str>,
 }
 

@@ -10,39 +10,67 @@ use crate::model::{
 };
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DigestJson<'a> {
+    /// [Whether to release](digest.md).
     decision: Decision,
+    /// The digest's first sentence.
     summary: &'a str,
+    /// When it was made.
+    #[cfg_attr(test, schemars(with = "String"))]
     generated_at: Timestamp,
+    /// One for each branch or tag.
     branches: &'a [Branch],
+    /// The causes that stand.
     clusters: Vec<OpenCauseJson<'a>>,
+    /// Their problems.
     problems: Vec<OpenProblemJson<'a>>,
+    /// [What differs](changes.md) from the last green runs.
     changes: Vec<ChangeJson<'a>>,
+    /// The config's waivers.
     waivers: &'a [Waiver],
+    /// The figures of the period.
     period: Option<&'a Trends>,
+    /// The [warnings](annotations.md) that have a deadline.
     will_break_soon: &'a [AnnotationGroup],
+    /// The jobs that [slow down](time.md#warnings-in-the-digest), the most pressing first.
     slowing: &'a [Slowing],
+    /// The jobs that run far fewer tests than they did.
     fewer_tests: &'a [FewerTests],
+    /// What failed nothing.
     warnings: Vec<WarningJson<'a>>,
+    /// What could not be read.
     gaps: &'a [Gap],
 }
 
+/// A cause that stands on a branch.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct OpenCauseJson<'a> {
     #[serde(flatten)]
     cluster: ClusterJson<'a>,
+    /// It keeps the decision from `go`.
     blocks: bool,
+    /// Waivers cover all its problems.
     waived: bool,
+    /// The waivers that would cover it.
     needed_waivers: &'a [NeededWaiver],
+    /// The repositories that have it.
     repos: &'a [String],
+    /// When it began.
+    #[cfg_attr(test, schemars(with = "String"))]
     since: Timestamp,
+    /// For how many days it has stood.
     age_days: i64,
 }
 
+/// A problem that stands on a branch.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct OpenProblemJson<'a> {
     #[serde(flatten)]
     problem: ProblemJson<'a>,
+    /// A waiver covers it.
     waived: bool,
 }
 

@@ -6,19 +6,29 @@ use super::report::ProblemJson;
 use crate::model::{ExcusedBy, Gap, Gate, GateDecision, GatedProblem, Obstacle};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct GateJson<'a> {
+    /// [Whether the run may merge](gate.md).
     decision: GateDecision,
+    /// Why, in a sentence.
     reason: &'a str,
+    /// The run's problems.
     problems: Vec<GatedProblemJson<'a>>,
+    /// What blocks besides problems, such as skipped work.
     obstacles: &'a [Obstacle],
+    /// What could not be read.
     gaps: &'a [Gap],
 }
 
+/// A problem as the gate sees it.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct GatedProblemJson<'a> {
     #[serde(flatten)]
     problem: ProblemJson<'a>,
+    /// What lets it through. It is null if the problem blocks.
     excused_by: Option<ExcusedBy>,
+    /// The proof, or why there is none.
     why: String,
 }
 

@@ -1,14 +1,18 @@
 //! Results as JSON, for programs. A report and a digest have types of their own, so the model can change freely.
+//!
+//! The doc comments of every type that is printed are the text of docs/json.md.
 
 mod change;
 mod digest;
 mod gate;
+mod lists;
 mod report;
 
 use serde::Serialize;
 
 pub use self::digest::DigestJson;
 pub use self::gate::GateJson;
+pub use self::lists::{Explanations, LogLine, PatternFaults, PatternList, RetryPlans};
 pub use self::report::ReportJson;
 use super::escape;
 
