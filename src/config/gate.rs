@@ -10,8 +10,8 @@ const USUAL_NAMES: [&str; 2] = ["gate", "merge gate"];
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Gate {
-    /// The name of the job that runs [the gate](gate.md), by which the comment and the digest know it. Default: `gate`
-    /// or `merge gate`.
+    /// The name of the job that runs [the gate](gate.md), by which the comment and the digest know it. Default: `gate`,
+    /// `merge gate`, or a name such as `gate (CI)`.
     pub job: Option<String>,
     /// The jobs and steps that a merge can do without, with `*` and `?`. An excused failure may keep them from running.
     pub may_skip: Vec<String>,

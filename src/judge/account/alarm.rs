@@ -186,7 +186,14 @@ impl<'s, 'a> Owners<'s, 'a> {
             let line = &lines[index];
             let is_after_tests = end_of_tests.is_some_and(|end| line.line.number > end) && !line.is_about_tests();
             let is_progress = progress.as_ref().is_some_and(|it| it.contains(&line.line.number));
+            // Go prints what a test logged above its result.
+            let is_of_passed_test = line.indentation() > 0
+                && line.has(Signal::Place)
+                && lines
+                    .get(index + 1)
+                    .is_some_and(|next| next.has(Signal::Passing) && next.message.starts_with("--- "));
             let is_alarming = match alarm(line) {
+                _ if is_of_passed_test => false,
                 Alarm::Plain => !(is_progress && line.cause().is_none() && line.message.contains("FAIL")),
                 Alarm::Faint | Alarm::Verdict if is_progress => false,
                 Alarm::Verdict if is_after_tests => line.is_diagnostic(),
@@ -249,6 +256,8 @@ impl<'s, 'a> Owners<'s, 'a> {
             collect::repeats(line.message, &finding.signature)
                 || finding.test.as_ref().is_some_and(|test| line.line.text.contains(test.short()))
                 || finding.test.as_ref().is_some_and(|test| !opening.is_bare() && test.may_be(&opening))
+                // Go fails a test whose subtest has failed.
+                || finding.test.as_ref().zip(line.test()).is_some_and(|(test, named)| test.without_case() == &*named && test.contains('/'))
                 || finding.host.as_ref().is_some_and(|host| line.cause().is_none() && line.line.text.contains(host))
         };
         self.is_held[index]
