@@ -90,13 +90,17 @@ def failed_tests(names: list[str]) -> str:
 def branch(attempts: list[list[list[dict[str, str]]]]) -> dict[str, object]:
     """A scenario for the stand-in, from the jobs of each attempt of each run. There is a run every half hour."""
 
+    def with_log(job: dict[str, str]) -> dict[str, object]:
+        """A passing job without a log would be a gap."""
+        return {**job} if "log_file" in job else {**job, "log": ["9000 passed in 61.20s"]}
+
     def run(number: int, jobs: list[list[dict[str, str]]]) -> dict[str, object]:
         created = datetime(2025, 3, 1) + timedelta(minutes=30 * number)
         where = {"head_branch": "main", "head_sha": f"{number:07x}".ljust(40, "c")}
         return {
             "id": number,
             "created_at": f"{created.isoformat()}Z",
-            "attempts": [{"jobs": it} for it in jobs],
+            "attempts": [{"jobs": [with_log(job) for job in it]} for it in jobs],
         } | where
 
     runs = [run(number, jobs) for number, jobs in enumerate(attempts, 1)]
