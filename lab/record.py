@@ -10,17 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import certificates
+import installers
 from trial import LAB, table
 
 
 def install(tools: Path) -> None:
-    packages = table()["packages"]
     commands: list[list[str | Path]] = [
-        ["apt-get", "install", "--yes", "--no-install-recommends", *packages["apt"]],
-        ["micromamba", "create", "--yes", "--prefix", tools / "conda", "--channel", "conda-forge", *packages["conda"]],
-        [sys.executable, "-m", "venv", tools / "python"],
-        [tools / "python/bin/pip", "install", *packages["pypi"]],
-        ["npm", "install", "--ignore-scripts", "--prefix", tools / "npm", *packages["npm"]],
+        *installers.commands(table()["packages"], tools),
         ["ln", "--symbolic", "--force", shutil.which("rustup") or "rustup", tools / "rustup"],
     ]
     for command in commands:

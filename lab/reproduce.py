@@ -12,6 +12,8 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import installers
+
 LAB = Path(__file__).resolve().parent
 TABLE = tomllib.loads((LAB / "projects.toml").read_text())
 RECORDINGS = LAB.parent / "fixtures/commands"
@@ -68,14 +70,7 @@ class Checkout:
 
 
 def install(tools: Path) -> None:
-    packages = TABLE["packages"]
-    commands: list[list[str | Path]] = [
-        ["apt-get", "install", "--yes", "--no-install-recommends", *packages["apt"]],
-        ["micromamba", "create", "--yes", "--prefix", tools / "conda", "--channel", "conda-forge", *packages["conda"]],
-        [sys.executable, "-m", "venv", tools / "python"],
-        [tools / "python/bin/pip", "install", *packages["pypi"]],
-        ["npm", "install", "--ignore-scripts", "--prefix", tools / "npm", *packages["npm"]],
-    ]
+    commands = installers.commands(TABLE["packages"], tools)
     for command in commands:
         subprocess.run(command, check=True)
 

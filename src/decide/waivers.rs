@@ -58,7 +58,7 @@ impl Waivers<'_> {
     pub fn status(&self, waiver: &config::Waiver, report: &Report, runs: &[JudgedRun]) -> Waiver {
         let problems = &report.problems;
         let named = |job| findings_of(job, problems).find(|finding| *finding.fingerprint == *waiver.fingerprint);
-        let jobs = report.clusters.iter().flat_map(|cluster| &cluster.jobs);
+        let jobs = report.job_rulings();
         let (jobs, named): (Vec<&JobRuling>, Vec<&Finding>) = jobs.filter_map(|job| Some((job, named(job)?))).unzip();
         let status = match () {
             () if self.today > waiver.expires => WaiverStatus::Expired,

@@ -72,6 +72,12 @@ pub struct Cluster {
     pub contrast: Option<String>,
 }
 
+impl Report {
+    pub fn job_rulings(&self) -> impl Iterator<Item = &JobRuling> + Clone {
+        self.clusters.iter().flat_map(|cluster| &cluster.jobs)
+    }
+}
+
 impl Cluster {
     /// The problem to start with, out of the report's list.
     pub fn lead<'a>(&self, problems: &'a [Problem]) -> &'a Problem {

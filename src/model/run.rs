@@ -87,6 +87,11 @@ impl RunInfo {
         queued().or_else(referred).filter(|_| !self.event.is_of_pull_request())?.parse().ok()
     }
 
+    /// It tests a pull request's merge, on its own or in the queue.
+    pub fn tests_a_merge(&self) -> bool {
+        self.event.is_of_pull_request() || self.is_in_merge_queue()
+    }
+
     pub fn is_in_merge_queue(&self) -> bool {
         let on_its_branch = self.raw_branch().is_some_and(|branch| branch.starts_with("gh-readonly-queue/"));
         self.event == Event::MergeGroup || (on_its_branch && self.named_pull().is_some())

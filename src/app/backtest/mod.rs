@@ -100,7 +100,7 @@ fn replay(session: &Session, repeated: &RepeatedAttempt) -> anyhow::Result<Repla
         return Err(anyhow!("{}", gap.message));
     }
     let replayed = |(job, has_passed): &(Job, bool)| {
-        let ruling = report.clusters.iter().flat_map(|cluster| &cluster.jobs).find(|it| it.failure.is_of(job))?;
+        let ruling = report.job_rulings().find(|it| it.failure.is_of(job))?;
         // The problem that decided the job's action.
         let problems = ruling.problems.iter().map(|&index| &report.problems[index]);
         let problem = problems.min_by_key(|it| it.ruling.action != ruling.action)?;
@@ -120,8 +120,7 @@ fn replay(session: &Session, repeated: &RepeatedAttempt) -> anyhow::Result<Repla
     };
     let facts = Facts { info, run: &runs[0], report: &report };
     let plan = retry::rule_out(info).unwrap_or_else(|| retry::plan(&facts, &session.context.config.retry, Scope::Safe));
-    let is_proposed = info.event.is_of_pull_request() || info.is_in_merge_queue();
-    let gate = is_proposed.then(|| gate::of_ended_run(session, &runs[0], &report)).transpose()?;
+    let gate = info.tests_a_merge().then(|| gate::of_ended_run(session, &runs[0], &report)).transpose()?;
     let waited = repeated.next_started_at.duration_since(repeated.attempt.ended_at);
     Ok(Replay {
         jobs: repeated.jobs.iter().filter_map(replayed).collect(),

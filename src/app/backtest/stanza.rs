@@ -51,6 +51,6 @@ fn earns_retry(session: &Session, info: &RunInfo, job: &ReplayedJob, stanza: &st
     let is_sound = catalogue.faults_of(catalogue.patterns().last()?).is_empty();
     let run = Run::clone(remote::fetch(session, std::slice::from_ref(info)).ok()?.first()?);
     let report = triage::alone(&[JudgedRun::of(run, &catalogue)], &catalogue);
-    let ruling = report.clusters.iter().flat_map(|cluster| &cluster.jobs).find(|it| it.failure.url == job.url)?;
+    let ruling = report.job_rulings().find(|it| it.failure.url == job.url)?;
     Some(is_sound && ruling.action == Action::Retry)
 }

@@ -157,8 +157,7 @@ fn await_jobs(
 
 /// No pull request can change it. For a run that is of none, it is the default branch's.
 fn base_config(github: &GitHub, info: &RunInfo, path: Option<&str>) -> anyhow::Result<Config> {
-    let is_proposed = info.event.is_of_pull_request() || info.is_in_merge_queue();
-    let pulls = if is_proposed { Lookup::new(github).pulls(info) } else { Ok(Vec::new()) };
+    let pulls = if info.tests_a_merge() { Lookup::new(github).pulls(info) } else { Ok(Vec::new()) };
     let pulls = pulls.context("cannot find the run's pull request")?;
     let base =
         pulls.first().map(|pull| &pull.base_branch).filter(|&it| pulls.iter().all(|pull| pull.base_branch == *it));

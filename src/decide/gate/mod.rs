@@ -57,7 +57,7 @@ pub fn decide(
     let others: Vec<&Job> = run.jobs.iter().filter(|job| own_job.is_none() || job.id != own_job).collect();
     let is_excused = are_excused(&problems);
     let of_job = |job: &&Job| {
-        let ruling = report.clusters.iter().flat_map(|cluster| &cluster.jobs).find(|it| it.failure.is_of(job));
+        let ruling = report.job_rulings().find(|it| it.failure.is_of(job));
         let messages = match (job.conclusion, ruling) {
             (Conclusion::Success, _) => Vec::new(),
             (Conclusion::Unfinished, _) => vec![unfinished(own_job).to_owned()],

@@ -49,8 +49,7 @@ fn minutes(job: &Job) -> Option<usize> {
 
 /// In how many attempts the most tried flaky job has run. One at a time, the run's own count says little.
 pub fn most_tries(facts: &Facts) -> u32 {
-    let flaky =
-        facts.report.clusters.iter().flat_map(|cluster| &cluster.jobs).filter(|job| job.outlook == Outlook::Flaky);
+    let flaky = facts.report.job_rulings().filter(|job| job.outlook == Outlook::Flaky);
     let priors = flaky.flat_map(|job| &job.problems).flat_map(|&index| &facts.report.problems[index].priors);
     priors.map(|prior| prior.tries).fold(1, u32::max)
 }
