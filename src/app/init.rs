@@ -8,7 +8,9 @@ use anyhow::{Context as _, ensure};
 use super::access::output_of;
 use crate::config::{self, Config};
 use crate::decode;
-use crate::model::{FileChange, GateJob, SetUp, SetUpFault, UNNAMED_ACTION, WrittenFile};
+use crate::model::{
+    DIGEST_WORKFLOW, FileChange, GateJob, SetUp, SetUpFault, TRACK_WORKFLOW, UNNAMED_ACTION, WrittenFile,
+};
 use crate::workflow::setup::{self, FOLDER, File, Role, template};
 
 /// A release's own build knows where it came from.
@@ -41,7 +43,7 @@ pub fn init(request: &Request) -> anyhow::Result<SetUp> {
         if request.retry || has(Role::CommentAndRetry).is_some() { Role::CommentAndRetry } else { Role::Comment };
     let mut planned = vec![(bot, "triage.yml", template::bot(&action, &followed, role))];
     for (role, is_asked, name) in
-        [(Role::Digest, request.digest, "triage-digest.yml"), (Role::Track, request.track, "triage-issues.yml")]
+        [(Role::Digest, request.digest, DIGEST_WORKFLOW), (Role::Track, request.track, TRACK_WORKFLOW)]
     {
         let present = has(role);
         if is_asked || present.is_some_and(|file| template::is_unedited(&file.text)) {
@@ -79,11 +81,7 @@ pub fn init(request: &Request) -> anyhow::Result<SetUp> {
 
 pub fn check() -> anyhow::Result<SetUp> {
     let files = read_workflows(&checkout_root()?)?;
-    let config = Config::of_checkout().and_then(|config| config.warnings()).err().map(|error| SetUpFault {
-        file: config::PATH_IN_CHECKOUT.to_owned(),
-        message: format!("{error:#}."),
-        remedy: "Correct it: the bot does nothing while its config is invalid.".to_owned(),
-    });
+    let config = config_faults(&files);
     Ok(SetUp {
         action: action_in(&files),
         workflows: setup::to_follow(&files).iter().map(|file| file.name().to_owned()).collect(),
@@ -91,6 +89,26 @@ pub fn check() -> anyhow::Result<SetUp> {
         faults: setup::check(&files).into_iter().chain(config).collect(),
         ..SetUp::default()
     })
+}
+
+fn config_faults(files: &[File]) -> Vec<SetUpFault> {
+    let fault = |message, remedy: &str| SetUpFault {
+        file: config::PATH_IN_CHECKOUT.to_owned(),
+        message,
+        remedy: remedy.to_owned(),
+    };
+    let config = match Config::of_checkout().and_then(|config| config.warnings().map(|_| config)) {
+        Ok(config) => config,
+        Err(error) => {
+            return vec![fault(format!("{error:#}."), "Correct it: the bot does nothing while its config is invalid.")];
+        }
+    };
+    let Some(jobs) = files.iter().map(File::job_names).collect::<Option<Vec<_>>>() else { return Vec::new() };
+    // A pattern may name a matrix's values, which are not worked out here.
+    let idle = config.retry.idle_exclusions(&jobs.concat()).into_iter().filter(|it| !it.contains(['(', '*']));
+    let explain =
+        |it| fault(format!("`retry.exclude` names \"{it}\", which is no job."), "Correct or remove the name.");
+    idle.map(explain).collect()
 }
 
 fn action_in(files: &[File]) -> String {

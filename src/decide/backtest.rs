@@ -14,15 +14,20 @@ pub fn figures(replays: &[Replay]) -> Figures {
             .filter(|job| job.has_passed() == passed && advised.is_none_or(|it| it == job.advised))
             .count()
     };
+    let retried = |passed| {
+        let jobs = replays.iter().filter(|replay| replay.is_retried).flat_map(|replay| &replay.jobs);
+        jobs.filter(|job| job.has_passed() == passed && job.advised == Action::Retry).count()
+    };
     let has_recovered = |replay: &&Replay| replay.jobs.iter().all(ReplayedJob::has_passed);
     let let_through = replays.iter().filter(|replay| replay.passes_gate == Some(true));
     let saved = replays.iter().filter(|replay| replay.is_retried).filter(has_recovered);
     Figures {
         flakes: jobs(true, None),
-        flakes_retried: jobs(true, Some(Action::Retry)),
+        flakes_retried: retried(true),
+        flakes_held_back: jobs(true, Some(Action::Retry)) - retried(true),
         flakes_called_bugs: jobs(true, Some(Action::Fix)),
         bugs: jobs(false, None),
-        bugs_retried: jobs(false, Some(Action::Retry)),
+        bugs_retried: retried(false),
         gated: replays.iter().filter(|replay| replay.passes_gate.is_some()).count(),
         let_through: let_through.clone().count(),
         let_through_failed: let_through.filter(|replay| !has_recovered(replay)).count(),

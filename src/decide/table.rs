@@ -18,6 +18,8 @@ struct Facts<'a> {
     involvement: Involvement,
     /// An earlier attempt of this run had the same problem.
     came_back: bool,
+    /// So had the pull request's previous run, to its end.
+    failed_last_push: bool,
     /// An earlier attempt's failure could not be read.
     may_have_come_back: bool,
     /// It has passed on a re-run often enough to be taken for a flake.
@@ -181,10 +183,17 @@ const RULES: &[Rule] = &[
          It may be broken now, so look into it before trying again.",
     ),
     rule(
+        |it| it.failed_last_push && (it.has_flaked || it.is_untried_flake),
+        Action::Investigate,
+        "it is a known flake, but failed the pull request's previous run too",
+        "This has flaked before, but it also failed this pull request's previous run. \
+         The change may have broken it, so look into it before trying again.",
+    ),
+    rule(
         |it| it.suggests_retry() && it.may_have_come_back,
         Action::Investigate,
-        "the job failed in an earlier attempt too, which could not be read",
-        "This may be transient, but it may also be what failed the job before. Open the earlier attempt first.",
+        "the job failed the time before too, and that could not be read",
+        "This may be transient, but it may also be what failed the job before. Open the earlier failure first.",
     ),
     rule(
         |it| it.suggests_retry() && it.finding.failure.completeness.unlisted() > 0,
@@ -309,6 +318,7 @@ pub fn rule_on(problems: &mut [Problem], runs: &[JudgedRun]) {
                 origin,
                 involvement: problem.involvement,
                 came_back: priors.iter().any(|it| matches!(it.recurrence, Recurrence::CameBack(_))),
+                failed_last_push: priors.iter().any(|it| matches!(it.recurrence, Recurrence::AtLastPush)),
                 may_have_come_back: priors.iter().any(|it| matches!(it.recurrence, Recurrence::Unread)),
                 has_flaked: is_flaky && grounds == Grounds::Reruns && (tends_to_flake || has_record),
                 is_record_poor: passed * 2 < tried,

@@ -64,11 +64,20 @@ impl GitHub {
     }
 
     pub fn is_workflow_deleted(&self, repo: &str, id: u64) -> Result<bool> {
+        Ok(self.workflow_state(repo, id)? == "deleted")
+    }
+
+    /// Whether it has been neither deleted nor switched off.
+    pub fn is_workflow_active(&self, repo: &str, id: u64) -> Result<bool> {
+        Ok(self.workflow_state(repo, id)? == "active")
+    }
+
+    fn workflow_state(&self, repo: &str, id: u64) -> Result<String> {
         #[derive(Deserialize)]
         struct Workflow {
             state: String,
         }
-        Ok(self.get::<Workflow>(&Route::repo(repo, format!("actions/workflows/{id}")))?.state == "deleted")
+        Ok(self.get::<Workflow>(&Route::repo(repo, format!("actions/workflows/{id}")))?.state)
     }
 
     pub fn compare(&self, repo: &str, base: &str, head: &str) -> Result<Comparison> {

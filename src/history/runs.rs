@@ -50,6 +50,12 @@ pub fn head(run: &RunInfo) -> (&Option<String>, &Option<RefName>) {
     (&run.head_repo, &run.head_branch)
 }
 
+/// The runs like the newest that came to an end. `branch` are its branch's runs.
+pub fn results_before<'a>(newest: &'a RunInfo, branch: &'a [RunInfo]) -> impl Iterator<Item = &'a RunInfo> {
+    let is_alike = |it: &&RunInfo| (it.workflow_id, &it.event) == (newest.workflow_id, &newest.event);
+    branch.iter().filter(is_alike).filter(|it| it.id != newest.id && has_result(it))
+}
+
 /// Those of a green run's `jobs` that it skipped, and that failed when they last ran. `branch` are its branch's runs,
 /// newest first, and at most `most` of them are searched.
 pub fn skipped_while_red(
@@ -62,10 +68,7 @@ pub fn skipped_while_red(
     let (skipped, ran): (Vec<&Job>, _) = jobs.iter().partition(|job| job.conclusion == Conclusion::Skipped);
     // A skipped matrix is listed as one job, without its values.
     let mut open: HashSet<String> = skipped.iter().map(|job| job_name::family(&job.name)).collect();
-    let is_earlier = |it: &&RunInfo| {
-        (it.workflow_id, &it.event) == (green.workflow_id, &green.event) && it.id != green.id && has_result(it)
-    };
-    let earlier: Vec<&RunInfo> = branch.iter().filter(is_earlier).take(most).collect();
+    let earlier: Vec<&RunInfo> = results_before(green, branch).take(most).collect();
     for &before in &earlier[..=earlier.iter().rposition(|it| !is_green(it))?] {
         if open.is_empty() {
             break;
@@ -76,7 +79,7 @@ pub fn skipped_while_red(
         let failed = then.iter().filter(|job| job.conclusion.is_failure()).filter(is_open);
         let failed: Vec<_> = failed.map(|job| job.name.clone()).collect();
         if !is_green(before) && !failed.is_empty() {
-            return Some(SkippedWhileRed { jobs: failed, red: before.clone() });
+            return Some(SkippedWhileRed { jobs: failed, step: None, red: before.clone() });
         }
         for passed in then.iter().filter(|job| job.conclusion == Conclusion::Success) {
             open.remove(&job_name::family(&passed.name));

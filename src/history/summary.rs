@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::reruns::has_skipped_failure;
 use crate::judge::identity::likeness;
 use crate::judge::{self, Context};
 use crate::log::{Evidence, Mark};
@@ -131,6 +132,13 @@ impl ProblemSummary {
     /// Whether a test failed by itself, and not in an outage.
     pub fn is_failed_test(&self) -> bool {
         self.test.is_some() && !self.is_transient
+    }
+
+    /// Whether a job passed without the step that had it. A step that only states a verdict is skipped in every pass.
+    pub fn is_skipped_by(&self, job: &Job) -> bool {
+        let is_found_by_work =
+            self.is_listed || self.is_stated && matches!(self.category, Category::Test | Category::Build);
+        is_found_by_work && has_skipped_failure(job, |step| self.step.as_deref() == Some(step))
     }
 
     /// Whether it is like those of `earlier` that have its fingerprint.

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::runs::{has_result, is_green, skipped_while_red};
+use super::reruns::{failed_steps, has_skipped_failure};
+use super::runs::{has_result, is_green, results_before, skipped_while_red};
 use super::{Archive, End};
 use crate::judge::JudgedRun;
-use crate::model::{Conclusion, Gap, Run, RunInfo, Tip};
+use crate::model::{Conclusion, Gap, Job, Masked, Run, RunInfo, SkippedWhileRed, Tip};
 
 /// How far back from the newest run a period goes, unless the user says.
 pub const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -57,7 +58,7 @@ impl Timeline {
     /// Notes the skipped jobs that matter: those of a green run that were last red, and those of a red run that the last
     /// green one skipped too, which no failure kept from running.
     pub fn note_skipped(&mut self, archive: &Archive, runs: &[JudgedRun]) {
-        for run in runs.iter().filter(|run| run.jobs.iter().any(|job| job.conclusion == Conclusion::Skipped)) {
+        for run in runs {
             let Some(info) = run.info.as_ref().filter(|it| self.tip.latest.contains(it)) else { continue };
             if is_green(info) {
                 let jobs_of = |before: &RunInfo| {
@@ -65,10 +66,13 @@ impl Timeline {
                     attempts.after(before.attempt).into_iter().map(|listed| listed.job.clone()).collect()
                 };
                 let red = skipped_while_red(info, &run.jobs, &self.runs, RUNS_SEARCHED, jobs_of);
+                let red = red.or_else(|| self.step_skipped_while_red(archive, info, &run.jobs));
                 self.tip.skipped_while_red.extend(red.map(|red| (info.id, red)));
                 continue;
             }
-            let Some(green) = self.runs.iter().find(|it| it.workflow_id == info.workflow_id && is_green(it)) else {
+            let has_skipped = run.jobs.iter().any(|job| job.conclusion == Conclusion::Skipped);
+            let green = self.runs.iter().find(|it| it.workflow_id == info.workflow_id && is_green(it));
+            let Some(green) = green.filter(|_| has_skipped) else {
                 continue;
             };
             let attempts = archive.jobs(green).unwrap_or_default();
@@ -76,5 +80,31 @@ impl Timeline {
                 attempts.after(green.attempt).into_iter().filter(|it| it.job.conclusion == Conclusion::Skipped);
             self.tip.usually_skipped.extend(skipped.map(|listed| (info.id, listed.job.name.clone())));
         }
+    }
+
+    /// A job of a green run that skipped a step which failed when it last ran.
+    fn step_skipped_while_red(&self, archive: &Archive, green: &RunInfo, jobs: &[Job]) -> Option<SkippedWhileRed> {
+        let skipping: Vec<&Job> = jobs.iter().filter(|job| has_skipped_failure(job, |_| true)).collect();
+        let earlier = results_before(green, &self.runs).take(if skipping.is_empty() { 0 } else { RUNS_SEARCHED });
+        let earlier: Vec<&RunInfo> = earlier.collect();
+        let in_red = |(place, &red): (usize, &&RunInfo)| {
+            let attempts = archive.jobs(red)?;
+            attempts.after(red.attempt).into_iter().map(|listed| &listed.job).find_map(|failed| {
+                let has_failed = |step: &Masked| failed_steps(failed).any(|it| it == step);
+                let now =
+                    skipping.iter().find(|job| job.name == failed.name && has_skipped_failure(job, has_failed))?;
+                archive.load_summaries(&[(red, failed)]);
+                let summary = archive.known_summary(red, failed)?;
+                let problem = summary.problems.iter().find(|it| it.is_skipped_by(now))?;
+                let has_passed = |job: &Job| {
+                    job.name == failed.name && job.conclusion == Conclusion::Success && !problem.is_skipped_by(job)
+                };
+                let mut since = earlier[..place].iter().filter_map(|run| archive.jobs(run));
+                let is_open = !since.any(|attempts| attempts.all().iter().any(|listed| has_passed(&listed.job)));
+                let (jobs, step) = (vec![failed.name.clone()], problem.step.clone());
+                is_open.then(|| SkippedWhileRed { jobs, step, red: red.clone() })
+            })
+        };
+        earlier.iter().enumerate().filter(|(_, run)| !is_green(run)).find_map(in_red)
     }
 }

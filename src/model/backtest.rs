@@ -74,13 +74,15 @@ pub enum RerunOutcome {
 pub struct Figures {
     /// The jobs that passed on their re-run.
     pub flakes: usize,
-    /// The flakes for which it advised a retry.
+    /// The flakes that the bot would have re-run.
     pub flakes_retried: usize,
+    /// The flakes for which it advised a retry, in a run that the bot would not have re-run.
+    pub flakes_held_back: usize,
     /// The flakes for which it advised a fix.
     pub flakes_called_bugs: usize,
     /// The jobs that failed again.
     pub bugs: usize,
-    /// The bugs for which it advised a retry.
+    /// The bugs that the bot would have re-run.
     pub bugs_retried: usize,
     /// The attempts of pull requests' runs.
     pub gated: usize,

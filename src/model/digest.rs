@@ -28,8 +28,8 @@ pub struct Tip {
     pub checks: Vec<Run>,
     /// The last runs of workflows that are red or unfinished at an earlier commit, and have not run since.
     pub left_behind: Vec<RunInfo>,
-    /// A sentence on the checks that the branch requires, if any has not reported or may not have.
-    pub unmet: Option<String>,
+    /// Sentences on the required checks that have not reported and the workflows that have not started, or may not have.
+    pub unmet: Vec<String>,
     /// Sentences that change no decision, such as which red workflows do not count.
     pub notes: Vec<String>,
     /// The workflows that a push to the branch has started.
@@ -44,6 +44,8 @@ pub struct Tip {
 #[derive(Clone, Debug)]
 pub struct SkippedWhileRed {
     pub jobs: Vec<Masked>,
+    /// If only one step of the job was skipped, its name.
+    pub step: Option<String>,
     /// The run that they failed in.
     pub red: RunInfo,
 }

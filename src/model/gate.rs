@@ -81,11 +81,12 @@ pub enum Unrun {
     },
 }
 
-/// What the base's latest run says against a flaky test.
+/// What the base's latest run shows of a problem.
 #[derive(Clone, Debug)]
 pub enum BaseNow {
     /// It fails there too: the branch and its commit.
     Fails(String),
+    Passes(String),
     Unread,
 }
 

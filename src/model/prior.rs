@@ -80,12 +80,15 @@ pub enum Likeness {
     Unproven,
 }
 
-/// Whether an earlier attempt of the same run had the problem.
+/// Whether the problem was there when its job last ran on the same change.
 #[derive(Clone, Debug, Default)]
 pub enum Recurrence {
     #[default]
     First,
+    /// An earlier attempt of the run had it.
     CameBack(Option<String>),
+    /// The pull request's previous run ended with it.
+    AtLastPush,
     /// Its job failed before, and that failure could not be read.
     Unread,
 }

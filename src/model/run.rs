@@ -99,6 +99,7 @@ impl RunInfo {
 
     pub fn bearing(&self) -> Bearing {
         match &self.event {
+            Event::Schedule | Event::WorkflowDispatch if self.is_own_chore() => Bearing::Unrelated,
             // These need no merge, so they go on while a conflict keeps every test from starting.
             Event::Dynamic if self.named_pull().is_some() => Bearing::MayTest,
             Event::Dynamic if BUILDS_BY_GITHUB.iter().any(|it| self.workflow_path.starts_with(it)) => Bearing::MayTest,
@@ -109,12 +110,20 @@ impl RunInfo {
         }
     }
 
+    /// It is of a workflow that `init` wrote, to report on the others.
+    fn is_own_chore(&self) -> bool {
+        [DIGEST_WORKFLOW, TRACK_WORKFLOW].iter().any(|file| self.workflow_path.ends_with(file))
+    }
+
     /// Whether all that is left of the run is held by an environment's rules, which can last for 30 days.
     pub fn awaits_deployment(&self, jobs: &[Job]) -> bool {
         let mut open = jobs.iter().filter(|job| job.conclusion == Conclusion::Unfinished).peekable();
         (self.is_waiting || open.peek().is_some()) && open.all(|job| job.is_waiting)
     }
 }
+
+pub const DIGEST_WORKFLOW: &str = "triage-digest.yml";
+pub const TRACK_WORKFLOW: &str = "triage-issues.yml";
 
 /// The paths of GitHub's own workflows that work on the commit which they are filed under.
 const BUILDS_BY_GITHUB: [&str; 2] = ["dynamic/github-code-scanning/", "dynamic/pages/"];

@@ -2,7 +2,7 @@
 
 use super::filter::Filter;
 use super::yaml::{self, Node};
-use crate::model::Event;
+use crate::model::{ChangedFile, Event};
 
 pub enum OnPush {
     Always,
@@ -24,8 +24,12 @@ impl Admitted {
         Some(Self { filter, is_ignored: filters.get(key).is_none() })
     }
 
-    pub fn has(&self, name: &str) -> bool {
+    fn has(&self, name: &str) -> bool {
         self.filter.lists(name) != self.is_ignored
+    }
+
+    pub fn has_any(&self, files: &[ChangedFile]) -> bool {
+        files.iter().flat_map(|file| file.previous_path.iter().chain([&file.path])).any(|path| self.has(path))
     }
 }
 

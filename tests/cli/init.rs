@@ -71,6 +71,8 @@ fn all_that_it_writes_is_valid_and_passes_its_check() {
     assert_check_fails(&sandbox, "Give it `if: always()`.");
     sandbox.write(native, read(&sandbox, native) + "        continue-on-error: true\n");
     assert_check_fails(&sandbox, "passes when its step fails");
+    sandbox.write(native, read(&sandbox, native).replace("gate: true", "gates: true"));
+    assert_check_fails(&sandbox, "Did you mean `gate`?");
 }
 
 #[test]
@@ -111,6 +113,30 @@ fn an_edited_file_is_left_alone_and_its_faults_come_with_their_remedies() {
     assert_eq!(read(&sandbox, BOT), edited);
     assert_check_fails(&sandbox, "Add `pull-requests: write` under `permissions`.");
     assert_check_fails(&sandbox, r"Add 'C/C\+\+ \[it''s\] CI' under");
+}
+
+#[test]
+fn an_edit_that_silences_or_endangers_the_bot_fails_the_check() {
+    let sandbox = checkout();
+    init(&sandbox, &[&ACTION[..], &["--retry"]].concat());
+    let (bot, step) = (read(&sandbox, BOT), "    steps:\n");
+    let checkout =
+        "      - uses: actions/checkout@v6\n        with: { ref: '${{ github.event.workflow_run.head_sha }}' }\n";
+    for (old, new, remedy) in [
+        ("retry: true", "retries: true", "Did you mean `retry`?"),
+        ("[completed]", "[requested]", "Set `types: [completed]`."),
+        ("[completed]", "[completed]\n    branches: [main]", "Remove `branches`"),
+        ("acme/", "OWNER/", "Name the repository"),
+        (step, &format!("{step}{checkout}"), "Remove that checkout."),
+    ] {
+        sandbox.write(BOT, bot.replace(old, new));
+        assert_check_fails(&sandbox, remedy);
+    }
+    sandbox.write(BOT, bot);
+    sandbox.write(".github/ci-triage.toml", "[retry]\nexclude = ['Unit', 'lint (3.*)']\n");
+    init(&sandbox, &["--check"]);
+    sandbox.write(".github/ci-triage.toml", "[retry]\nexclude = ['untit']\n");
+    assert_check_fails(&sandbox, "which is no job");
 }
 
 #[test]

@@ -54,7 +54,11 @@ impl Outcome {
     }
 
     fn of(pull_request: u64, posted: Posted, tally: String) -> Self {
-        let summary = if posted.change == Change::Skipped { format!("it has not been red ({tally})") } else { tally };
+        let summary = if posted.change == Change::Skipped {
+            format!("it is not red, and has no comment to update ({tally})")
+        } else {
+            tally
+        };
         Self { pull_request: Some(pull_request), summary, posted }
     }
 }

@@ -90,14 +90,11 @@ fn fate(session: &Session, commit: &Commit, pull: &Pull, last: &RunInfo) -> Resu
         let has_run = commit.runs.iter().any(|run| run.workflow_id == last.workflow_id);
         return Ok(if has_run && !last.conclusion.is_failure() { Fate::NotTriggered } else { Fate::Skipped });
     }
-    Ok(match on_push(session, commit, pull, last) {
+    let branch = if last.event == Event::Push { &pull.head_branch } else { &pull.base_branch };
+    Ok(match on_push(session, &commit.sha, branch.raw(), last) {
         Some(OnPush::Always) => Fate::Due,
-        Some(OnPush::ByPath(paths)) => {
-            let is_admitted =
-                |file: &ChangedFile| file.previous_path.iter().chain([&file.path]).any(|it| paths.has(it));
-            if changes(session, commit, pull, last)?.iter().any(is_admitted) { Fate::Due } else { Fate::NotTriggered }
-        }
-        Some(OnPush::Never) => Fate::NotTriggered,
+        Some(OnPush::ByPath(paths)) if paths.has_any(&changes(session, commit, pull, last)?) => Fate::Due,
+        Some(OnPush::ByPath(_) | OnPush::Never) => Fate::NotTriggered,
         // Without the file, only others that started in its place, some time ago, suggest a filter.
         None if last.conclusion.is_failure() || commit.is_starting(session) => Fate::Due,
         None if commit.filed.iter().any(is_alike) => Fate::Filtered,
@@ -115,12 +112,24 @@ fn changes(session: &Session, commit: &Commit, pull: &Pull, last: &RunInfo) -> R
     }
 }
 
+/// Whether the pushes to a branch up to `sha` should have started the workflow that `last` ran for an earlier one.
+pub fn is_due_on_branch(session: &Session, sha: &str, branch: &str, last: &RunInfo) -> Result<bool> {
+    match on_push(session, sha, branch, last) {
+        Some(OnPush::Always) => Ok(true),
+        Some(OnPush::ByPath(paths)) => match session.github.files_between(&last.repo, &last.head_sha, sha) {
+            // A force push may have left nothing to compare with.
+            Err(Error::NotFound { .. }) => Ok(false),
+            files => Ok(paths.has_any(&files?)),
+        },
+        Some(OnPush::Never) | None => Ok(false),
+    }
+}
+
 /// `None` if the workflow's file is not to be had.
-fn on_push(session: &Session, commit: &Commit, pull: &Pull, last: &RunInfo) -> Option<OnPush> {
-    let branch = if last.event == Event::Push { &pull.head_branch } else { &pull.base_branch };
-    let file_at = |sha: &str| session.github.file(&commit.repo, &last.workflow_path, Some(sha));
-    match file_at(&commit.sha) {
-        Ok(bytes) => workflow::on_push(&decode::whole(&bytes), &last.event, branch.raw()),
+fn on_push(session: &Session, sha: &str, branch: &str, last: &RunInfo) -> Option<OnPush> {
+    let file_at = |sha: &str| session.github.file(&last.repo, &last.workflow_path, Some(sha));
+    match file_at(sha) {
+        Ok(bytes) => workflow::on_push(&decode::whole(&bytes), &last.event, branch),
         // If the last push lacked it too, it comes from the base or from a ruleset.
         Err(Error::NotFound { .. }) => file_at(&last.head_sha).ok().map(|_| OnPush::Never),
         Err(_) => None,

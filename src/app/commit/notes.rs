@@ -21,7 +21,7 @@ impl Commit {
         let skipped = runs.iter().filter_map(|run| {
             let green = run.info.as_ref().filter(|info| is_green(info))?;
             let jobs_of = |before: &RunInfo| session.github.jobs(before).unwrap_or_default();
-            let SkippedWhileRed { jobs, red } =
+            let SkippedWhileRed { jobs, red, .. } =
                 skipped_while_red(green, &run.jobs, &earlier.runs, RUNS_SEARCHED, jobs_of)?;
             Some(format!(
                 "Skipped: {}, which failed at {} and has not run since.",

@@ -17,7 +17,7 @@ use crate::decide::gate::{self, Asker, Policy};
 use crate::github::{GitHub, Subject, Target};
 use crate::history::LatestOnBase;
 use crate::judge::JudgedRun;
-use crate::model::{Conclusion, ExcusedBy, Gate, GatedProblem, Job, Report, RunInfo};
+use crate::model::{Conclusion, Gate, GatedProblem, Job, Report, RunInfo};
 use crate::triage::Triage;
 
 /// The seconds between looks at a job whose status or log is late.
@@ -102,24 +102,24 @@ fn conclude(
     (policy, commit): (&Policy, &str),
 ) -> anyhow::Result<Gate> {
     let mut problems = gate::problems(report, policy);
-    if gate::are_excused(&problems) && !policy.allows_base {
-        check_against_base(session, run, &mut problems);
+    if gate::are_excused(&problems) {
+        check_against_base(session, run, &mut problems, policy);
     }
     let is_excused = gate::are_excused(&problems);
     let undone = if is_excused { undone::read(session, run, report, commit)? } else { Default::default() };
     Ok(gate::decide(run, own_job, report, problems, &undone, policy))
 }
 
-/// History reads the base up to the run's creation, and a flaky test may have broken there since.
-fn check_against_base(session: &Session, run: &JudgedRun, problems: &mut [GatedProblem]) {
+/// History may have read an older run of the base. A flaky test may have broken there since, or a failure been fixed.
+fn check_against_base(session: &Session, run: &JudgedRun, problems: &mut [GatedProblem], policy: &Policy) {
     let past = Past::new(session);
     let red = run.jobs.iter().filter(|job| job.conclusion.is_failure()).count();
     past.allow(Budget { ceiling: session.github.requests() + red * REQUESTS_FOR_BASE, reserve: 0 });
     let archive = past.archive();
     let mut latest = LatestOnBase::default();
-    for gated in problems.iter_mut().filter(|it| it.excused_by == Some(ExcusedBy::Flaky)) {
+    for gated in problems.iter_mut().filter(|it| policy.rests_on_base(it)) {
         if let Some(found) = latest.look(&archive, &gated.problem, run) {
-            gate::withdraw_excuse(gated, &found);
+            gate::review_excuse(gated, &found);
         }
     }
 }

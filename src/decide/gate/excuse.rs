@@ -39,6 +39,9 @@ impl Policy<'_> {
             (_, Standing::Base) if is_of_test && problem.involvement != Involvement::None => {
                 blocks("The pull request may have changed this test.")
             }
+            (_, Standing::Base) if lead.category == Category::Build => {
+                blocks("The build failed, so the code that depends on it was not built.")
+            }
             (_, Standing::Base) if self.allows_base => (Some(ExcusedBy::Base), String::new()),
             (_, Standing::Base) => blocks(NEEDS_ALLOWING),
             (_, Standing::Flaky) if is_of_test => (Some(ExcusedBy::Flaky), String::new()),
@@ -49,15 +52,31 @@ impl Policy<'_> {
             _ => blocks(""),
         }
     }
+
+    /// Whether the base's latest run could speak against an excuse.
+    pub fn rests_on_base(&self, gated: &GatedProblem) -> bool {
+        match gated.excused_by {
+            Some(ExcusedBy::Flaky) => !self.allows_base,
+            // A fix that came after the run is not in its merge.
+            Some(ExcusedBy::Base) => gated.problem.fixed_on_base().is_none(),
+            _ => false,
+        }
+    }
 }
 
-/// A flaky test that the base's latest run fails may have turned broken.
-pub fn withdraw_excuse(gated: &mut GatedProblem, base: &BaseNow) {
-    gated.excused_by = None;
-    gated.why = match base {
-        BaseNow::Fails(run) => format!("It now fails on {run} too. {NEEDS_ALLOWING}"),
-        BaseNow::Unread => "The base's latest run could not be read in full, so it may be broken there.".to_owned(),
+/// A flaky test that the base now fails may have turned broken, and a failure that it has lost is no longer its own.
+pub fn review_excuse(gated: &mut GatedProblem, base: &BaseNow) {
+    gated.why = match (gated.excused_by, base) {
+        (Some(ExcusedBy::Flaky), BaseNow::Fails(run)) => format!("It now fails on {run} too. {NEEDS_ALLOWING}"),
+        (Some(ExcusedBy::Flaky), BaseNow::Unread) => {
+            "The base's latest run could not be read in full, so it may be broken there.".to_owned()
+        }
+        (Some(ExcusedBy::Base), BaseNow::Passes(run)) => {
+            format!("It passes on {run}, so the pull request may have brought it back.")
+        }
+        _ => return,
     };
+    gated.excused_by = None;
 }
 
 /// A push to a branch with no pull request yet is asked neither what it edits nor whose re-runs the proof is. Its check

@@ -5,7 +5,7 @@ mod jobs;
 
 use std::collections::HashMap;
 
-pub use self::excuse::{Policy, withdraw_excuse};
+pub use self::excuse::{Policy, review_excuse};
 pub use self::jobs::{Asker, past_decision};
 use super::skipped;
 use crate::judge::JudgedRun;

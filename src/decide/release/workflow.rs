@@ -40,10 +40,11 @@ pub fn judge(
         }
         Conclusion::Success if !run.missing.is_empty() => incomplete(State::NotValidated, "skipped every job"),
         Conclusion::Success => match tip.skipped_while_red.get(&info.id) {
-            Some(SkippedWhileRed { jobs, red }) => incomplete(
+            Some(SkippedWhileRed { jobs, step, red }) => incomplete(
                 State::NotValidated,
                 &format!(
-                    "skipped a job that failed at {} and has not run since: {}",
+                    "skipped {} that failed at {} and has not run since: {}",
+                    step.as_ref().map_or("a job".to_owned(), |step| format!("the step \"{step}\" of a job")),
                     red.short_sha(),
                     listed(jobs, MOST_NAMED)
                 ),

@@ -37,13 +37,20 @@ impl Default for Policy {
 }
 
 impl Policy {
-    /// A pattern may match the whole name or a part of `caller / callee`, with or without its matrix values.
     pub fn excludes(&self, job: &str) -> bool {
-        let parts = || std::iter::once(job).chain(job.split(" / "));
-        let names = || parts().chain(parts().filter_map(|part| Some(part.split_once(" (")?.0)));
-        let mut patterns = self.exclude.iter().map(|pattern| WildMatch::new_case_insensitive(pattern));
-        patterns.any(|pattern| names().any(|name| pattern.matches(name)))
+        self.exclude.iter().any(|pattern| names(pattern, job))
     }
+
+    /// The patterns that exclude none of these jobs.
+    pub fn idle_exclusions(&self, jobs: &[&str]) -> Vec<&String> {
+        self.exclude.iter().filter(|pattern| !jobs.iter().any(|job| names(pattern, job))).collect()
+    }
+}
+
+/// A pattern may match the whole name or a part of `caller / callee`, with or without its matrix values.
+fn names(pattern: &str, job: &str) -> bool {
+    let (pattern, parts) = (WildMatch::new_case_insensitive(pattern), std::iter::once(job).chain(job.split(" / ")));
+    parts.clone().chain(parts.filter_map(|part| Some(part.split_once(" (")?.0))).any(|name| pattern.matches(name))
 }
 
 #[cfg(test)]

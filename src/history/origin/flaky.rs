@@ -6,11 +6,12 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::SignedDuration;
 
-use super::suspect::Suspect;
+use super::on_base::latest_outcome;
+use super::suspect::{Outcome, Suspect};
 use crate::history::reruns::{self, Rerun};
-use crate::history::runs::{head, is_branch_run, is_from_fork, newest_first};
+use crate::history::runs::{head, is_branch_run, is_from_fork, newest_first, precedes};
 use crate::history::{Archive, RunQuery};
-use crate::model::{Conclusion, Job, PastJob, Recurrence, Reruns, RunInfo, Unlike};
+use crate::model::{Conclusion, Job, Likeness, PastJob, Recurrence, Reruns, RunInfo, Unlike};
 
 const LOOK_BACK: SignedDuration = SignedDuration::from_hours(30 * 24);
 const RUNS_SEARCHED: usize = 450;
@@ -51,6 +52,19 @@ pub fn recurrence(archive: &Archive, suspect: &Suspect) -> (Recurrence, u32) {
         }
     }
     (found, tries)
+}
+
+/// The same of a pull request's previous run among `recent`. A push must not give a broken test a fresh start as a flake.
+pub fn recurrence_across_pushes(archive: &Archive, suspect: &Suspect, recent: &[RunInfo]) -> Recurrence {
+    let run = suspect.run;
+    let is_earlier = |it: &&RunInfo| (head(it), &it.event) == (head(run), &run.event) && precedes(it, run);
+    let earlier: Vec<RunInfo> = recent.iter().filter(is_earlier).cloned().collect();
+    match latest_outcome(archive, suspect, &earlier).map(|(_, outcome)| outcome) {
+        Some(outcome) if outcome.has_problem() => Recurrence::AtLastPush,
+        Some(Outcome::Unread) => Recurrence::Unread,
+        Some(Outcome::Ran(Likeness::Unproven, _)) if archive.source.ran_short() => Recurrence::Unread,
+        _ => Recurrence::First,
+    }
 }
 
 /// The runs of the same workflow, on any branch, in the month before `run`, and those of its own commit at any time.

@@ -12,7 +12,7 @@ use crate::model::{BaseNow, Likeness, OnBase, Problem, RunInfo};
 pub struct LatestOnBase(Option<Listing>);
 
 impl LatestOnBase {
-    /// `None` if the base's latest run of the job lacks the problem, or `run` proposes no change to a base.
+    /// `None` if the base's latest run of the job failed otherwise, or `run` proposes no change to a base.
     pub fn look(&mut self, archive: &Archive, problem: &Problem, run: &JudgedRun) -> Option<BaseNow> {
         let prior = problem.prior().filter(|prior| prior.is_proposed)?;
         let (OnBase::NeverRan(branch) | OnBase::Compared(branch, ..)) = &prior.base else { return None };
@@ -29,7 +29,10 @@ impl LatestOnBase {
             return Some(BaseNow::Unread);
         }
         match latest_outcome(archive, &suspect, &listing.runs)? {
-            (_, Outcome::NotRun | Outcome::Ran(Likeness::Passed | Likeness::OtherCause | Likeness::Hidden, _)) => None,
+            (green, Outcome::Ran(Likeness::Passed, _)) => {
+                Some(BaseNow::Passes(format!("{branch} at {}", green.short_sha())))
+            }
+            (_, Outcome::NotRun | Outcome::Ran(Likeness::OtherCause | Likeness::Hidden, _)) => None,
             (_, Outcome::Unread | Outcome::Ran(Likeness::Unproven, _)) => Some(BaseNow::Unread),
             (red, Outcome::Ran(..)) => Some(BaseNow::Fails(format!("{branch} at {}", red.short_sha()))),
         }

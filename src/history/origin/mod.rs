@@ -24,7 +24,7 @@ use self::suspect::Suspect;
 use super::runs::{has_result, head, is_green, is_run_of_branch, newest_first, precedes};
 use super::{Archive, Timeline};
 use crate::judge::JudgedRun;
-use crate::model::{Involvement, Likeness, OnBase, Origin, Prior, Problem, RunInfo};
+use crate::model::{Involvement, Likeness, OnBase, Origin, Prior, Problem, Recurrence, RunInfo};
 
 /// How many of a run's problems are followed back run by run. The start of any other is found by bisection.
 const FOLLOWED_CLOSELY: usize = 20;
@@ -135,12 +135,14 @@ impl<'a> Search<'a> {
             }
         }
         self.intermittence(problems);
+        self.earlier_pushes(problems);
     }
 
     /// Looks for the rest: when each problem began, its whole record, and the other branches that have it.
     pub fn details(&mut self, problems: &[Problem]) {
         self.starts(problems, |origin| origin == Origin::Base);
         self.reruns(problems, |_| Effort::WholeRecord);
+        self.earlier_pushes(problems);
         self.starts(problems, |origin| matches!(origin, Origin::New | Origin::Unknown | Origin::Drift));
         self.on_base(problems);
         let (archive, origin_of) = (self.archive, self.origin_of);
@@ -188,6 +190,17 @@ impl<'a> Search<'a> {
             let effort = effort((self.origin_of)(&problems[case.index], &case.prior));
             case.prior.reruns = Some(commits.tally(self.archive, &case.suspect, effort))
                 .filter(|it| it.record.reruns > 0 || it.pass.is_some());
+        }
+    }
+
+    fn earlier_pushes(&mut self, problems: &[Problem]) {
+        for Case { index, suspect, prior } in &mut self.cases {
+            let is_open = matches!(prior.recurrence, Recurrence::First)
+                && !prior.reruns.as_ref().is_some_and(|it| it.recovered_here);
+            let is_excused = (self.origin_of)(&problems[*index], prior) == Origin::Flaky;
+            if prior.is_proposed && is_open && is_excused && !suspect.problem().is_transient {
+                prior.recurrence = flaky::recurrence_across_pushes(self.archive, suspect, &self.recent);
+            }
         }
     }
 

@@ -46,6 +46,9 @@ fn outcome<'r>(archive: &Archive, suspect: &Suspect, base: &'r BranchRuns) -> Op
     let at_merge_base = latest_outcome(archive, suspect, &base.runs[base.merge_base..]);
     // A pull request's run tests its merge with the base as it then stood, so it has the base's later faults too.
     let has_later_commits = base.merge_base > 0 && suspect.run.event == Event::PullRequest;
+    if has_later_commits && let Some(fixed) = passed_in_merge(archive, suspect, base) {
+        return Some(fixed);
+    }
     let is_same = |(run, it): &(&RunInfo, Outcome)| matches!(it, Outcome::Ran(Likeness::Same, job) if !is_at_other_line(archive, suspect, run, job));
     if !has_later_commits || at_merge_base.as_ref().is_some_and(is_same) {
         return at_merge_base;
@@ -54,6 +57,13 @@ fn outcome<'r>(archive: &Archive, suspect: &Suspect, base: &'r BranchRuns) -> Op
         later @ Some((_, Outcome::Ran(Likeness::Same | Likeness::Unproven, _))) => later,
         later => at_merge_base.or(later),
     }
+}
+
+/// A pass of the base after the merge base, if the job's log shows that it tested a merge which holds that commit.
+fn passed_in_merge<'r>(archive: &Archive, suspect: &Suspect, base: &'r BranchRuns) -> Option<(&'r RunInfo, Outcome)> {
+    let merged = suspect.members[0].0.evidence.as_ref()?.merged_into.as_ref()?;
+    let newest = base.runs.iter().position(|run| run.head_sha == *merged).unwrap_or(0);
+    latest_outcome(archive, suspect, base.runs.get(newest..base.merge_base)?).filter(|(_, it)| it.is(Likeness::Passed))
 }
 
 /// What the latest run in which the job ran shows.

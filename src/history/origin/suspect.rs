@@ -88,6 +88,10 @@ impl<'a> Suspect<'a> {
         job.conclusion.is_failure() || (job.conclusion == Conclusion::Cancelled && timed_out())
     }
 
+    fn is_passed_by(&self, job: &Job) -> bool {
+        job.conclusion == Conclusion::Success && self.member(&job.name).is_some_and(|(_, it)| !it.is_skipped_by(job))
+    }
+
     /// Another job, judged as these were.
     pub fn summary(&self, archive: &Archive, run: &RunInfo, job: &Job, may_ask: bool) -> Option<Rc<JobSummary>> {
         if may_ask {
@@ -107,8 +111,7 @@ impl<'a> Suspect<'a> {
         let jobs: Vec<&Job> = attempts.after(run.attempt).into_iter().map(|listed| &listed.job).collect();
         let (namesakes, mut others): (Vec<&Job>, _) =
             jobs.iter().filter(|job| self.may_match(job)).partition(|job| self.member(&job.name).is_some());
-        let passed =
-            jobs.iter().filter(|job| job.conclusion == Conclusion::Success && self.member(&job.name).is_some());
+        let passed = jobs.iter().filter(|job| self.is_passed_by(job));
         let passed = passed.filter(|job| namesakes.iter().all(|failed| failed.name != job.name)).count();
         if passed >= self.members.len() {
             // Only a test that moves between shards can be in another job while its own passed.
@@ -173,7 +176,7 @@ impl<'a> Suspect<'a> {
     fn namesake(&self, archive: &Archive, run: &RunInfo, jobs: &[&Job], name: &str) -> Outcome {
         let mut named = jobs.iter().copied().filter(|job| job.name == name);
         let Some(job) = named.clone().find(|job| self.may_match(job)) else {
-            let passed = named.find(|job| job.conclusion == Conclusion::Success);
+            let passed = named.find(|job| self.is_passed_by(job));
             return passed.map_or(Outcome::NotRun, |job| Outcome::of(Likeness::Passed, job));
         };
         let is_explained = |it: &Rc<JobSummary>| {

@@ -125,7 +125,7 @@ fn fix<'a>(
     latest
 }
 
-/// A green run may have skipped the job, which fixes nothing. One that no longer has the job has ended the failure.
+/// A green run may have skipped the job or its step, which fixes nothing. One that no longer has the job has ended the failure.
 fn is_rid_of(archive: &Archive, run: &RunInfo, name: &str, problem: &ProblemSummary) -> bool {
     let Some(attempts) = (if is_green(run) { archive.jobs(run) } else { archive.known_jobs(run) }) else {
         return false;
@@ -136,7 +136,8 @@ fn is_rid_of(archive: &Archive, run: &RunInfo, name: &str, problem: &ProblemSumm
         return is_green(run) && !has_skipped();
     }
     let lacks_it = |job: &Job| archive.known_summary(run, job).is_some_and(|summary| summary.is_rid_of(problem));
-    named.any(|job| job.conclusion == Conclusion::Success || (job.conclusion.is_failure() && lacks_it(job)))
+    let has_passed = |job: &Job| job.conclusion == Conclusion::Success && !problem.is_skipped_by(job);
+    named.any(|job| has_passed(job) || (job.conclusion.is_failure() && lacks_it(job)))
 }
 
 /// A skipped matrix or call is listed once, under a name without its values.

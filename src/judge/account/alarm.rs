@@ -11,7 +11,7 @@ use crate::judge::steps::RankedStep;
 use crate::log::Mark;
 use crate::model::{Action, Category, Finding, ProblemKind, TestId};
 use crate::patterns::Meaning;
-use crate::patterns::words::{COMMONPLACES, COMPLAINTS, FAILED_STATEMENT_OPENINGS};
+use crate::patterns::words::{COMMONPLACES, COMPLAINTS, FAILED_STATEMENT_OPENINGS, STOPPED_EARLY};
 
 /// How far above its reason a tool may announce a failure.
 const HEADLINE: u64 = 6;
@@ -215,7 +215,9 @@ impl<'s, 'a> Owners<'s, 'a> {
     /// The targets that failed beyond those that the problems explain, as under `make --keep-going`.
     fn silent_targets(&self) -> HashSet<usize> {
         let lines = self.step.lines();
-        let is_target = |&at: &usize| lines[at].meanings.has(Meaning::FailedTarget);
+        // A package that could not be built is never silent, though the error may be that of one which it imports.
+        let is_target =
+            |&at: &usize| lines[at].meanings.has(Meaning::FailedTarget) && !STOPPED_EARLY.is_in(lines[at].message);
         let explained = self.findings.len().max(lines.iter().filter(|line| line.is_transient()).count());
         // A recursive make tells of one failure at each level, and each level has a name of its own.
         let mut by_level = HashMap::<&str, Vec<usize>>::new();

@@ -39,11 +39,14 @@ pub fn backtest(found: &Backtest) -> Page<'_> {
 }
 
 fn figures(it: &Figures) -> Vec<Fact> {
+    let held_back = (it.flakes_held_back > 0)
+        .then(|| format!(". The config or the rest of the run would have kept {} from a retry", it.flakes_held_back));
     let flakes = format!(
-        "{} of {} that passed on the re-run would have been retried, and {} called a bug",
+        "{} of {} that passed on the re-run would have been retried, and {} called a bug{}",
         it.flakes_retried,
         counted(it.flakes, "job"),
-        it.flakes_called_bugs
+        it.flakes_called_bugs,
+        held_back.unwrap_or_default()
     );
     let bugs = format!("{} of {} that failed again would have been retried", it.bugs_retried, counted(it.bugs, "job"));
     let gate = match (it.gated, it.let_through) {

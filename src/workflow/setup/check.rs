@@ -5,6 +5,10 @@ use crate::model::SetUpFault;
 use crate::workflow::filter::Filter;
 use crate::workflow::yaml::Node;
 
+#[rustfmt::skip]
+const INPUTS: [&str; 11] =
+    ["comment", "retry", "wait", "wait-minutes", "config", "digest", "gate", "allow", "track", "dry-run", "token"];
+
 fn fault(file: &File, message: String, remedy: String) -> SetUpFault {
     SetUpFault { file: file.path.clone(), message, remedy }
 }
@@ -19,7 +23,11 @@ pub fn check(files: &[File]) -> Vec<SetUpFault> {
         for used in file.uses() {
             faults.extend(missing_permissions(file, &used));
             faults.extend(open_gate(file, &used));
+            faults.extend(unnamed_action(file, &used));
+            faults.extend(strangers_checkout(file, &used));
         }
+        faults.extend(file.steps_of_action().flat_map(|(_, step, _)| unknown_inputs(file, step)));
+        faults.extend(deaf_bot(file));
     }
     faults
 }
@@ -66,6 +74,48 @@ fn missing_permissions(file: &File, used: &Use) -> Option<SetUpFault> {
     })
 }
 
+fn unknown_inputs(file: &File, step: &Node) -> Vec<SetUpFault> {
+    let given = step.get("with").map_or(&[][..], Node::entries).iter().map(|input| input.name());
+    let explain = |name: &str| {
+        let nearest = INPUTS.iter().min_by_key(|known| strsim::levenshtein(name, known)).unwrap_or(&"");
+        fault(file, format!("The action has no input `{name}`, and ignores it."), format!("Did you mean `{nearest}`?"))
+    };
+    given.filter(|name| !INPUTS.iter().any(|known| known.eq_ignore_ascii_case(name))).map(explain).collect()
+}
+
+/// In a file of its own, `init` names the action as its next step.
+fn unnamed_action(file: &File, used: &Use) -> Option<SetUpFault> {
+    (used.action.starts_with("OWNER/") && !template::is_unedited(&file.text)).then(|| {
+        let message = format!("The job `{}` uses {}, which is only an example.", used.job.name(), used.action);
+        fault(file, message, "Name the repository that you take ci-triage from.".to_owned())
+    })
+}
+
+fn strangers_checkout(file: &File, used: &Use) -> Option<SetUpFault> {
+    let is_of_run = |step: &Node| {
+        let revision = step.get("with").and_then(|inputs| inputs.get("ref")?.text());
+        step.get("uses").and_then(Node::text).is_some_and(|it| it.starts_with("actions/checkout@"))
+            && revision.is_some_and(|it| it.contains("workflow_run.") || it.starts_with("refs/pull/"))
+    };
+    used.job.value.get("steps").is_some_and(|steps| steps.items().iter().any(is_of_run)).then(|| {
+        let message = format!("The job `{}` checks out a pull request while it holds a write token.", used.job.name());
+        fault(file, message, "Remove that checkout. The action needs none.".to_owned())
+    })
+}
+
+fn deaf_bot(file: &File) -> Vec<SetUpFault> {
+    let filter = |key| file.get("on").and_then(|on| on.get("workflow_run")?.get(key)).filter(|_| file.is_bot());
+    let has = |list: &Node, fits: fn(&str) -> bool| list.one_or_many().iter().filter_map(Node::text).any(fits);
+    let early = filter("types")
+        .filter(|types| !has(types, |it| it == "completed"))
+        .map(|_| fault(file, "It does not start when a run ends.".to_owned(), "Set `types: [completed]`.".to_owned()));
+    let narrow = filter("branches").filter(|branches| !has(branches, |it| it.contains('*'))).map(|_| {
+        let message = "Its `branches` are held against a pull request's own branch, so none gets a comment.";
+        fault(file, message.to_owned(), "Remove `branches` from `on.workflow_run`.".to_owned())
+    });
+    early.into_iter().chain(narrow).collect()
+}
+
 fn open_gate(file: &File, used: &Use) -> Vec<SetUpFault> {
     if used.role != Role::Gate {
         return Vec::new();
@@ -106,4 +156,16 @@ fn upstream<'a>(file: &'a File, id: &'a str) -> Vec<&'a str> {
         next += 1;
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workflow::yaml;
+
+    #[test]
+    fn the_inputs_are_the_actions() {
+        let action = yaml::parse(include_str!("../../../action.yml")).unwrap().root.unwrap();
+        assert_eq!(action.get("inputs").unwrap().entries().iter().map(yaml::Entry::name).collect::<Vec<_>>(), INPUTS);
+    }
 }

@@ -85,6 +85,15 @@ impl File {
         self.jobs().iter().map(yaml::Entry::name).collect()
     }
 
+    /// As GitHub shows them. `None` if one of them comes from an expression or another file.
+    pub fn job_names(&self) -> Option<Vec<&str>> {
+        let names = self.jobs().iter().map(|job| {
+            let name = job.value.get("name").and_then(Node::text).unwrap_or(job.name());
+            (!name.contains("${{") && job.value.get("uses").is_none()).then_some(name)
+        });
+        names.collect()
+    }
+
     pub fn is_started_by(&self, event: &str) -> bool {
         self.get("on")
             .is_some_and(|on| on.get(event).is_some() || on.one_or_many().iter().any(|it| it.text() == Some(event)))
@@ -96,19 +105,22 @@ impl File {
             && self.uses().iter().any(|it| matches!(it.role, Role::Comment | Role::CommentAndRetry))
     }
 
-    pub fn uses(&self) -> Vec<Use<'_>> {
-        let follows_others = ["workflow_run", "check_run", "status"].iter().any(|event| self.is_started_by(event));
+    /// The steps that run the action, whether or not their inputs give it any work, each with its job and its `uses`.
+    fn steps_of_action(&self) -> impl Iterator<Item = (&yaml::Entry, &Node, &str)> {
         let steps = self
             .jobs()
             .iter()
             .flat_map(|job| job.value.get("steps").map_or(&[][..], Node::items).iter().map(move |step| (job, step)));
-        let found = steps.filter_map(|(job, step)| {
-            // A copy of the action may have any name.
-            let is_ours = |action: &&str| {
-                action.contains("ci-triage")
-                    || template::is_written_by_init(&self.text) && !action.starts_with("actions/")
-            };
-            let action = step.get("uses")?.text().filter(is_ours)?;
+        // A copy of the action may have any name.
+        let is_ours = |action: &&str| {
+            action.contains("ci-triage") || template::is_written_by_init(&self.text) && !action.starts_with("actions/")
+        };
+        steps.filter_map(move |(job, step)| Some((job, step, step.get("uses")?.text().filter(is_ours)?)))
+    }
+
+    pub fn uses(&self) -> Vec<Use<'_>> {
+        let follows_others = ["workflow_run", "check_run", "status"].iter().any(|event| self.is_started_by(event));
+        let found = self.steps_of_action().filter_map(|(job, step, action)| {
             let is_set = |input| {
                 step.get("with").and_then(|it| it.get(input)?.text()).is_some_and(|it| !["", "false"].contains(&it))
             };

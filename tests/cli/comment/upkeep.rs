@@ -26,8 +26,8 @@ fn nothing_is_written_when_there_is_nothing_to_say_or_nowhere_to_say_it() {
     let with_pull = |pull| Scenario::of(red().runs).pull(pull);
     let cancelled = Run { conclusion: Some("cancelled"), ..run(RUN, "CI", [Job::ended("linux", "cancelled")]) };
     for (scenario, reason) in [
-        (with_jobs([Job::passed("linux"), Job::unfinished("mac")]), "has not been red"),
-        (Scenario::of([cancelled]).pull(pull()), "has not been red"),
+        (with_jobs([Job::passed("linux"), Job::unfinished("mac")]), "is not red"),
+        (Scenario::of([cancelled]).pull(pull()), "is not red"),
         (with_pull(Pull { sha: sha(11), ..pull() }), "stale"),
         (with_pull(Pull { open: false, ..pull() }), "closed"),
         (with_pull(Pull { head_repo: "visitor/another".to_owned(), ..pull() }), "no pull request"),

@@ -180,3 +180,28 @@ fn a_namesake_or_another_folders_set_up_is_no_edit_of_the_test_unless_its_path_i
         assert_blocks(&gate(changing(with_jobs([flaky()]), path)), "changes the test's file");
     }
 }
+
+#[test]
+fn a_flaky_test_blocks_if_it_also_ended_the_pull_requests_previous_run() {
+    let after = |previous: Run| {
+        let previous = Run { sha: sha(50), ..previous.of_pull(&pull()) };
+        gate(also(with_jobs([flaky()]), [previous]))
+    };
+    assert_blocks(&after(Run::new(50, [flaky()])), "previous run");
+    assert_passes(&after(Run::new(50, [flaky()]).rerun([passing()])), &["flaky"]);
+    assert_passes(&after(Run::new(50, [failing(&[BUG])])), &["flaky"]);
+}
+
+#[test]
+fn the_bases_failure_blocks_if_it_stopped_a_build_or_was_fixed_before_the_run() {
+    let allowed = |job: Job, later: Option<Run>| {
+        let own = Run::new(RUN, [Job::unfinished("gate"), job.clone()]).of_pull(&pull());
+        let runs = [Run::new(1, [passing()]), Run::new(2, [job]), own].into_iter().chain(later);
+        let between = json!({ "merge_base_commit": { "sha": sha(2) }, "total_commits": 0, "commits": [] });
+        let scenario = Scenario::of(runs).pull(pull()).route("/compare/", move |_, _| Some(Reply::json(200, &between)));
+        ask(&inside(&scenario.start()), &["--allow", "base"])
+    };
+    assert_passes(&allowed(failing(&[BUG]), None), &["base"]);
+    assert_blocks(&allowed(failing(&[BUG]), Some(Run::new(3, [passing()]))), "may have brought it back");
+    assert_blocks(&allowed(Job::failed("test", "lid/seal.go:3:9: undefined: ring"), None), "was not built");
+}

@@ -93,3 +93,11 @@ fn what_could_not_be_read_is_a_gap_and_asking_again_resumes() {
     let (found, requests) = counting(&server, "/runs/1/", || sandbox.json(&BACKTEST));
     assert_eq!((advice(&found).len(), &found["gaps"], requests), (2, &json!([]), 0));
 }
+
+#[test]
+fn a_flake_beside_a_bug_is_not_counted_as_retried() {
+    let mixed =
+        Run::new(1, [Job::flaked("fetch"), Job::broken("wheel")]).rerun([Job::passed("fetch"), Job::broken("wheel")]);
+    let found = Scenario::of([mixed, recovered(2, Job::flaked("fetch"))]).start().sandbox().json(&BACKTEST);
+    assert_eq!(rows(&json!([found["figures"]]), &["/flakes", "/flakes_retried", "/flakes_held_back"]), ["2 1 1"]);
+}

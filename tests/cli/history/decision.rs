@@ -260,6 +260,63 @@ fn a_job_that_was_red_and_has_only_been_skipped_since_is_not_validated() {
 }
 
 #[test]
+fn a_step_that_was_red_and_has_only_been_skipped_since_is_neither_validated_nor_fixed() {
+    let (failing, skipping) =
+        (|| Run::new(1, [failing_tests("test", &[PARSER])]), |id| Run::new(id, [skipping_its_step("test")]));
+    let digest = digest_of([failing(), skipping(2), skipping(3)]);
+    assert_decides(&digest, "incomplete", "skipped the step");
+    assert!(!digest["period"].to_string().contains(r#""fixed":{"#), "{digest:#}");
+    let digest = digest_of([failing(), green(2), skipping(3)]);
+    assert_decides(&digest, "go", "[]");
+    assert_has(&digest["period"], &[r#""fixed":{"#]);
+    // A step that runs only to fail the job is skipped whenever all is well.
+    assert_decides(&digest_of([Run::new(1, [Job::failed("test", "")]), skipping(2)]), "go", "[]");
+}
+
+#[test]
+fn a_workflow_that_no_filter_keeps_from_a_push_must_have_started() {
+    let with_trigger = |push: &str| {
+        let files = json!({ "merge_base_commit": { "sha": sha(1) }, "files": [{ "filename": "src/lid.c" }] });
+        let scenario = Scenario::of([green(1), green(2).workflow("Docs")])
+            .file(".github/workflows/ci.yml", &format!("on:\n  push: {push}\njobs: {{}}\n"))
+            .route("/compare/", move |_, _| Some(Reply::json(200, &files)));
+        digest(&scenario.start().sandbox())
+    };
+    for push in ["{ branches: [main] }", "{ paths: ['src/**'] }"] {
+        assert_decides(&with_trigger(push), "incomplete", "CI ran at 0000001, and has not started");
+    }
+    for push in ["{ branches: [next] }", "{ paths: ['web/**'] }"] {
+        assert_decides(&with_trigger(push), "go", "[]");
+    }
+}
+
+#[test]
+fn a_tag_has_what_its_commits_branch_left_red() {
+    let tagged = |first: Run| {
+        let runs = [first, green(2).workflow("Docs"), green(3).workflow("Release").at("v1", &sha(2)), green(4)];
+        Scenario::of(runs).start().sandbox().json(&["digest", "--repo", REPO, "--tag", "v1"])
+    };
+    assert_decides(&tagged(red(1)), "incomplete", "CI was red at 0000001 and has not run since");
+    assert_decides(&tagged(green(1)), "go", "[]");
+}
+
+#[test]
+fn the_workflow_that_keeps_the_issues_does_not_decide_a_release() {
+    let chore = Run { event: "schedule", ..at(1, red(2).workflow("Triage issues")) };
+    assert_decides(&digest_of([green(1), chore]), "go", "[]");
+}
+
+#[test]
+fn a_waived_compile_error_accounts_for_the_packages_that_import_it_and_leaves_them_untested() {
+    let output = "# shelf/lid\nlid/seal.go:3:9: undefined: ring\nFAIL\tshelf/jar [build failed]\n\
+                  FAIL\tshelf/lid [build failed]\nFAIL";
+    let server = Scenario::of([Run::new(1, [Job::failed("test", output)])]).start();
+    let sandbox = server.sandbox();
+    sandbox.write(".github/ci-triage.toml", waivers_for(&digest(&sandbox)));
+    assert_decides(&digest(&sandbox), "incomplete", "it stops early");
+}
+
+#[test]
 fn a_blocker_names_the_commits_that_may_have_brought_each_of_its_problems() {
     let failing = |id, tests: &[_]| Run::new(id, [failing_tests("test", tests)]);
     let between = |scenario: Scenario, to: u64, title: &str| {

@@ -57,6 +57,10 @@ fn compiling(name: &str, errors: &[&str]) -> Job {
     Job::failed(name, &errors.join("\n"))
 }
 
+fn skipping_its_step(name: &str) -> Job {
+    Job { steps: vec![("Run ./ci.sh".to_owned(), "skipped")], ..Job::passed(name) }
+}
+
 /// Gives every pull request these files.
 fn changing(scenario: Scenario, paths: &[&str]) -> Scenario {
     let files: Value = paths.iter().map(|path| json!({ "filename": path })).collect();

@@ -65,6 +65,28 @@ fn the_merge_bases_run_is_used_where_it_has_one() {
 }
 
 #[test]
+fn a_failure_that_the_base_had_fixed_in_the_tested_merge_is_new() {
+    let merged_with = |base| {
+        let checkout = format!(
+            "##[group]Run actions/checkout@v6\n##[endgroup]\nHEAD is now at 1a2b3c4 Merge {} into {}",
+            sha(RUN),
+            sha(base)
+        );
+        let checkout: String = checkout.lines().map(|line| format!("2025-03-01T00:00:00.0000000Z {line}\n")).collect();
+        let job = Job::broken("test");
+        let job = Job { log: job.log.map(|log| checkout + &log), ..job };
+        judged(comparing(proposed(job, [red(1), green(3)]), 1, &[]))
+    };
+    assert_eq!((merged_with(3), merged_with(1)), ("new fix 3".into(), "base fix 1".into()));
+}
+
+#[test]
+fn a_pass_that_skipped_the_failed_step_does_not_clear_the_base() {
+    let runs = [Run::new(1, [upload()]), Run::new(2, [skipping_its_step("test")])];
+    assert_eq!(judged(proposed(upload(), runs)), "base fix 1");
+}
+
+#[test]
 fn a_fault_from_after_the_merge_base_is_in_a_pull_requests_merge_but_not_in_a_push() {
     assert_eq!(judged(comparing(proposed(Job::broken("test"), [green(1), red(2)]), 1, &[])), "base fix 2");
     let pushed = Scenario::of([green(1), red(2), red(RUN).at("topic", &sha(RUN))]);
