@@ -22,7 +22,7 @@ pub use gate::Gate;
 pub use release::{Purpose, Waiver};
 
 use crate::decode;
-use crate::patterns::{Catalogue, ExitCode, LayoutSpec, PathRule, Phrase, Prefix, Spec, VersionRule};
+use crate::patterns::{Catalogue, ExitCode, LayoutSpec, PathRule, Paths, Phrase, Prefix, Spec, VersionRule};
 
 pub const PATH_IN_CHECKOUT: &str = ".github/ci-triage.toml";
 const MAX_BYTES: usize = 1 << 20;
@@ -162,9 +162,9 @@ impl Config {
     }
 
     /// The built-in warnings with the repository's own.
-    pub fn warnings(&self) -> anyhow::Result<crate::annotations::Catalogue> {
+    pub fn warnings(&self, paths: &Paths) -> anyhow::Result<crate::annotations::Catalogue> {
         let own = self.warning.iter().map(|spec| (spec.get_ref().clone(), self.source.place(spec.span().start)));
-        crate::annotations::Catalogue::load(own.collect(), self.catalogue()?.paths().clone())
+        crate::annotations::Catalogue::load(own.collect(), paths.clone())
     }
 
     pub fn read(path: &Path) -> anyhow::Result<Self> {

@@ -62,7 +62,7 @@ mod tests {
 
     #[test]
     fn every_format_reads_its_example() {
-        let catalogue = Config::default().warnings().unwrap();
+        let catalogue = Config::default().warnings(crate::patterns::Catalogue::built_in().paths()).unwrap();
         for spec in &catalogue.formats {
             let stated = |key: &str| spec.example.get(key).and_then(toml::Value::as_str);
             let text = stated("message").unwrap().to_owned();
@@ -76,7 +76,10 @@ mod tests {
     #[test]
     fn one_file_has_one_path_on_every_runner() {
         let rule = "[[path]]\nid = 'acme/checkout'\nrole = 'checkout'\nregex = '^/srv/ci/'\nmatches = '/srv/ci/a.c'";
-        let catalogue = Config::of_bytes("config.toml", rule.as_bytes()).unwrap().warnings().unwrap();
+        let catalogue = Config::of_bytes("config.toml", rule.as_bytes())
+            .unwrap()
+            .warnings(crate::patterns::Catalogue::built_in().paths())
+            .unwrap();
         let placed = |path: &str| {
             Diagnostic { path: Some(path.to_owned()), ..Diagnostic::default() }.complete(None, &catalogue).path.unwrap()
         };

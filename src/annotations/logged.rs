@@ -11,6 +11,7 @@ const CAP_FOR_A_JOB: usize = 50;
 
 /// A job with the annotations that are in hand: from GitHub or a pasted page, from its log, or both.
 pub fn job(job: &Job) -> AnnotatedJob {
+    let job = &*job.for_a_look();
     let Job { id, name, conclusion, .. } = job;
     let mut read = AnnotatedJob { id: *id, name: name.clone(), conclusion: *conclusion, ..AnnotatedJob::default() };
     read.is_other_check = job.is_check;

@@ -25,25 +25,27 @@ use crate::config::annotations::{FailOn, Policy};
 use crate::model::{
     AnnotatedRun, AnnotationGroup, AnnotationLevel as Level, AnnotationReport, NewWarning, Origin, SilencedGroup,
 };
+use crate::patterns::Paths;
 use item::Item;
 
 /// Groups annotations. It loads the catalogue when it first meets one.
 pub struct Analyzer<'a> {
     config: &'a Config,
+    paths: &'a Paths,
     today: Date,
     catalogue: std::cell::OnceCell<Catalogue>,
 }
 
 impl<'a> Analyzer<'a> {
-    pub fn new(config: &'a Config, today: Date) -> Self {
-        Self { config, today, catalogue: std::cell::OnceCell::new() }
+    pub fn new(config: &'a Config, paths: &'a Paths, today: Date) -> Self {
+        Self { config, paths, today, catalogue: std::cell::OnceCell::new() }
     }
 
     pub fn catalogue(&self) -> anyhow::Result<&Catalogue> {
         if let Some(catalogue) = self.catalogue.get() {
             return Ok(catalogue);
         }
-        let loaded = self.config.warnings()?;
+        let loaded = self.config.warnings(self.paths)?;
         Ok(self.catalogue.get_or_init(|| loaded))
     }
 

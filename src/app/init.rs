@@ -97,7 +97,9 @@ fn config_faults(files: &[File]) -> Vec<SetUpFault> {
         message,
         remedy: remedy.to_owned(),
     };
-    let config = match Config::of_checkout().and_then(|config| config.warnings().map(|_| config)) {
+    let config = match Config::of_checkout()
+        .and_then(|config| config.warnings(config.catalogue()?.paths()).map(|_| config))
+    {
         Ok(config) => config,
         Err(error) => {
             return vec![fault(format!("{error:#}."), "Correct it: the bot does nothing while its config is invalid.")];

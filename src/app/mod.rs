@@ -37,6 +37,7 @@ mod watch;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use crate::annotations::Analyzer;
 use crate::clock::Clock;
 use crate::config::Config;
 pub use crate::github::{HeldLogs, Oversight};
@@ -83,6 +84,10 @@ impl<'a> Context<'a> {
 
     pub fn clock(&self) -> &Clock {
         &self.connection.clock
+    }
+
+    fn analyzer(&self) -> Analyzer<'_> {
+        Analyzer::new(self.config, self.catalogue.paths(), self.clock().today())
     }
 
     /// Says which commit was read in place of the checkout's, once one has been. It must come first in any answer.

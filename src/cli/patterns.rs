@@ -67,7 +67,7 @@ fn list(catalogue: &Catalogue, filter: &str, as_json: bool, settings: &Settings)
 fn test(catalogue: &Catalogue, settings: &Settings, as_json: bool) -> anyhow::Result<(String, Exit)> {
     let mut faults = catalogue.faults();
     faults.extend(catalogue.context_faults());
-    faults.extend(settings.config.warnings()?.faults());
+    faults.extend(settings.config.warnings(catalogue.paths())?.faults());
     let exit = if faults.is_empty() { Exit::Done } else { Exit::Red };
     if as_json {
         return Ok((json::render(&PatternFaults { faults: &faults })?, exit));

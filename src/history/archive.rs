@@ -109,10 +109,12 @@ impl<'a> Archive<'a> {
 
     /// Judges the stored evidence again if the program or its patterns have changed since it was last judged.
     fn stored_summary(&self, run: &RunInfo, job: &Job) -> Option<JobSummary> {
-        self.store.summary(&run.repo, job.id?, &self.revision).or_else(|| {
+        let stored = || self.store.summary(&run.repo, job.id?, &self.revision);
+        stored().or_else(|| {
             let summary = self.summarise(run, &self.store.recall_job(run, job)?, None);
             self.store.save_summary(run, job, &self.revision, &summary);
-            Some(summary)
+            // As the store gives it, it shares its problems with other jobs.
+            stored().or(Some(summary))
         })
     }
 

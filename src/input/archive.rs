@@ -12,6 +12,8 @@ use crate::model::{Conclusion, Gap, Job, Part, Run};
 
 /// Fewer jobs than this are read sooner than threads can start.
 const MIN_PARALLEL_JOBS: usize = 4;
+/// The logs of any more are held packed, which saves most of their memory and costs a third more time.
+const UNPACKED_JOBS: usize = 300;
 const OPENING_BYTES: u64 = 1024;
 const NOTHING: &str = "it holds no logs (*.txt, *.log), test reports (*.xml) or workflows (*.yml)";
 
@@ -47,7 +49,8 @@ fn read_items(files: &impl Files, items: &[Item], sieve: &Sieve) -> Run {
     let parts: Vec<Run> = if items.len() < MIN_PARALLEL_JOBS {
         items.iter().map(|item| reader.item(item)).collect()
     } else {
-        items.par_iter().map(|item| reader.item(item)).collect()
+        let read = |(index, item)| if index < UNPACKED_JOBS { reader.item(item) } else { packed(reader.item(item)) };
+        items.par_iter().enumerate().map(read).collect()
     };
     let mut run = Run::default();
     for part in parts {
@@ -55,6 +58,11 @@ fn read_items(files: &impl Files, items: &[Item], sieve: &Sieve) -> Run {
         run.workflow_files.extend(part.workflow_files);
         run.gaps.extend(part.gaps);
     }
+    run
+}
+
+fn packed(mut run: Run) -> Run {
+    run.jobs.iter_mut().filter_map(|job| job.evidence.as_mut()).for_each(|log| log.steps.pack());
     run
 }
 
@@ -94,7 +102,7 @@ impl<F: Files> Reader<'_, F> {
         let mut run =
             self.files.read(log, |source| Text::open(source)?.into_job(&self.files.label(log), self.sieve))?;
         let logs = run.jobs.iter_mut().filter_map(|job| job.evidence.as_mut());
-        let mut failed = logs.flat_map(|log| &mut log.steps).filter(|step| step.failed_at.is_some()).peekable();
+        let mut failed = logs.flat_map(|log| log.steps.iter_mut()).filter(|step| step.failed_at.is_some()).peekable();
         // Step files are opened only to name a step that failed.
         let openings: Vec<_> =
             failed.peek().map(|_| steps.iter().map(|&file| self.opening(file)).collect()).unwrap_or_default();

@@ -33,7 +33,7 @@ impl JudgedRun {
     /// Only a first judgement tells which local logs passed, so a failed job is then compared with its passing twin.
     pub fn of(run: Run, catalogue: &Catalogue) -> Self {
         let context = Context { catalogue, siblings: &Siblings::of(&run.jobs), twin: None };
-        let judged = for_each_job(&run.jobs, |_, job| super::job(job, context));
+        let judged = for_each_job(&run.jobs, |_, job| super::job(&job.for_a_look(), context));
         let mut judged = Self { run, judged };
         judged.compare(&[], catalogue);
         judged
@@ -81,7 +81,7 @@ impl JudgedRun {
         let siblings = &Siblings::of(&self.run.jobs);
         let compared = for_each_job(&self.run.jobs, |place, job| {
             let (twin, before) = (twins[place].as_ref()?, &self.judged[place]);
-            let beside = super::job(job, Context { catalogue, siblings, twin: Some(twin) });
+            let beside = super::job(&job.for_a_look(), Context { catalogue, siblings, twin: Some(twin) });
             let fingerprints =
                 |job: &JudgedJob| job.findings.iter().map(|it| it.fingerprint.clone()).collect::<Vec<_>>();
             let matters = before.twin.is_some() || fingerprints(before) != fingerprints(&beside);

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use super::{Evidence, Finder, Interest, Scanner, Sieve};
+use super::{Evidence, Finder, Interest, Scanner, Sieve, shape_of};
 
 #[rustfmt::skip]
 const PIECES: [&str; 26] = [
@@ -67,7 +67,7 @@ proptest! {
 
     #[test]
     fn the_finder_agrees_with_a_plain_search(
-        words in prop::collection::vec("[ab :]{3,16}|[ab]?a{8,20}b?", 1..30),
+        words in prop::collection::vec("[ab :]{1,16}|[ab]?a{8,20}b?", 1..30),
         parts in prop::collection::vec((any::<Index>(), "[aAbB :]{0,5}|a{0,40}"), 0..8),
     ) {
         let text: String = parts.iter().map(|(word, filler)| word.get(&words).to_uppercase() + filler).collect();
@@ -78,9 +78,25 @@ proptest! {
     }
 
     #[test]
+    fn packing_changes_nothing(log in log()) {
+        let (plain, mut packed) = (scan(&[log.as_bytes()]), scan(&[log.as_bytes()]));
+        packed.steps.pack();
+        prop_assert_eq!(&packed.clone(), &plain);
+        prop_assert!(packed.steps.is_packed());
+    }
+
+    #[test]
+    fn a_shape_ignores_numbers_and_spacing_alone(parts in prop::collection::vec(("[a-z:]{1,90}", "[0-9 ]{0,40}"), 1..9)) {
+        let bare: String = parts.iter().map(|(word, _)| &**word).collect();
+        let spaced: String = parts.iter().flat_map(|(word, number)| [&**word, number]).collect();
+        prop_assert_eq!(shape_of(bare.as_bytes()), shape_of(spaced.as_bytes()));
+        prop_assert_ne!(shape_of(bare.as_bytes()), shape_of(format!("X{}", &bare[1..]).as_bytes()));
+    }
+
+    #[test]
     fn a_kept_line_has_its_true_number(log in log()) {
         let numbered: String = (1..).zip(log.split('\n')).map(|(number, line)| format!("{line} x<{number}>\n")).collect();
-        for step in scan(&[numbered.as_bytes()]).steps {
+        for step in &scan(&[numbered.as_bytes()]).steps {
             for line in step.lines.iter().chain(&step.script) {
                 let source = numbered.split('\n').nth(line.number as usize - 1).unwrap_or_default();
                 let was_overwritten = source.contains('\r') && !line.text.contains(" x<");

@@ -1,5 +1,6 @@
 //! A run as read from a file or from GitHub, before anything is judged.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
@@ -248,9 +249,16 @@ pub struct Part {
 }
 
 impl Job {
+    /// For a look that leaves its log packed, if it is.
+    pub fn for_a_look(&self) -> Cow<'_, Self> {
+        let is_packed = self.evidence.as_ref().is_some_and(|log| log.steps.is_packed());
+        if is_packed { Cow::Owned(self.clone()) } else { Cow::Borrowed(self) }
+    }
+
     /// A local log that stops before its job does cannot show that the job passed.
     pub fn is_cut_short(&self) -> bool {
-        self.conclusion == Conclusion::Unstated && self.evidence.as_ref().is_some_and(Evidence::is_cut_short)
+        self.conclusion == Conclusion::Unstated
+            && self.for_a_look().evidence.as_ref().is_some_and(Evidence::is_cut_short)
     }
 
     pub fn part_with(&self, line: u64) -> Option<&Part> {

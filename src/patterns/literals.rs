@@ -16,6 +16,8 @@ pub const NEEDS: char = '\u{1d}';
 const SHORTEST_TRIGGER: usize = 3;
 /// A run of literal text this long is telling enough, and is not multiplied by a choice that follows it.
 const LONG_ENOUGH: usize = 7;
+/// A good part of the lines that test runners print hold one of these.
+const COMMON_WORDS: [&str; 5] = ["test", "test_", "pass", "passed", "error"];
 const MOST_VARIANTS: usize = 40;
 
 /// Lower-case literals of which a match holds at least one.
@@ -34,7 +36,14 @@ pub fn needs(regex: &str) -> Result<String, String> {
 
 /// The same with more sets, for a cue, which is tried on every line of a log and not only on those that are kept.
 pub fn cue_needs(regex: &str) -> Result<String, String> {
-    searchable(needs_of(regex, 2)?)
+    let needs = needs_of(regex, 2)?;
+    let mut sets: Vec<&str> = parts(&needs, AND).collect();
+    let is_common = |set: &str| parts(set, OR).any(|literal| COMMON_WORDS.contains(&literal.trim()));
+    let is_rare = |set: &str| parts(set, OR).all(|literal| !literal.is_ascii() || literal.len() > SHORTEST_TRIGGER);
+    if let Some(rare) = sets.iter().position(|set| is_rare(set) && !is_common(set)).filter(|_| is_common(sets[0])) {
+        sets[..=rare].rotate_right(1);
+    }
+    searchable(sets.join(&AND.to_string()))
 }
 
 fn searchable(needs: String) -> Result<String, String> {
@@ -203,8 +212,9 @@ mod tests {
 
     #[test]
     fn a_cue_needs_more_of_each_branch() {
-        let needs = cue_needs(r"try .+ passed|flaky test").unwrap();
-        assert_eq!(needs.replace(AND, " & ").replace(OR, "|"), " passed|flaky test & flaky test|try ");
+        let shown = |regex| cue_needs(regex).unwrap().replace(AND, " & ").replace(OR, "|");
+        assert_eq!(shown(r"try .+ worked|flaky test"), " worked|flaky test & flaky test|try ");
+        assert_eq!(shown(r"✖ \w+ passed"), "✖  &  passed");
     }
 
     #[test]

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
+use crate::log::Finder;
 use crate::model::Category;
 
 /// The general ranker goes by these where no pattern matches.
@@ -113,8 +113,8 @@ enum Position {
 }
 
 pub(super) struct Index {
-    searcher: AhoCorasick,
-    /// For each of the searcher's words, its phrase's place in the list.
+    finder: Finder,
+    /// For each of the finder's words, its phrase's place in the list.
     words: Vec<(usize, Position, String)>,
 }
 
@@ -126,7 +126,7 @@ impl Index {
                 words.extend(texts.iter().map(|text| (at, position, text.clone())));
             }
         }
-        Self { searcher: super::words::searcher(words.iter().map(|(.., text)| text)), words }
+        Self { finder: Finder::new(&words.iter().map(|(.., text)| &**text).collect::<Vec<_>>()), words }
     }
 }
 
@@ -149,16 +149,20 @@ impl Phrases {
     /// `message` is the end of `line`, after other programs' prefixes.
     pub fn meanings(&self, line: &str, message: &str) -> Meanings {
         let (index, mut found) = (self.prepare(), 0);
-        for hit in index.searcher.find_overlapping_iter(line) {
-            let (at, position, words) = &index.words[hit.pattern()];
-            let is_placed = match position {
-                Position::Start => hit.start() == 0 || hit.start() + message.len() == line.len(),
-                Position::Anywhere => true,
-                Position::End => hit.end() == line.len() && hit.len() <= message.len(),
-            };
+        index.finder.each_in(&line.as_bytes().to_ascii_lowercase(), |word, start| {
+            let (at, position, words) = &index.words[word];
             let Phrase { any_case, means, .. } = self.list[*at];
-            found |= u32::from(is_placed && (any_case || line[hit.range()] == *words)) << means as u32;
-        }
+            let stands_at = |start: usize| {
+                let text = line.get(start..start + words.len());
+                text.is_some_and(|text| if any_case { text.eq_ignore_ascii_case(words) } else { text == words })
+            };
+            let is_placed = match position {
+                Position::Start => stands_at(0) || stands_at(line.len() - message.len()),
+                Position::Anywhere => stands_at(start),
+                Position::End => words.len() <= message.len() && stands_at(line.len() - words.len()),
+            };
+            found |= u32::from(is_placed) << means as u32;
+        });
         Meanings(found)
     }
 

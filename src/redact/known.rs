@@ -4,10 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use rayon::prelude::*;
 
 use super::escapes::Unescaped;
 use super::value::{is_listed, is_password_like};
-use super::{MAX_ESCAPE_DEPTH, Masked, Span, in_line, in_text, mask_lines, masked};
+use super::{
+    MAX_ESCAPE_DEPTH, MIN_PARALLEL_LINES, Masked, Span, in_line, in_text, in_texts, mask_found, mask_lines, masked,
+};
 
 /// A line with one of these may give a secret's name and value, so it is worth a look even if it is not kept.
 #[rustfmt::skip]
@@ -58,7 +61,11 @@ impl Known {
 
     /// Masks each passage's lines by their look, and then all of them for what any has given away.
     pub fn mask(&mut self, mut passages: Vec<Vec<&mut String>>) {
-        passages.iter_mut().for_each(|lines| self.mask_by_look(lines));
+        let found: Vec<_> = match passages.iter().map(Vec::len).sum::<usize>() < MIN_PARALLEL_LINES {
+            true => passages.iter().map(|lines| in_texts(lines)).collect(),
+            false => passages.par_iter().map(|lines| in_texts(lines)).collect(),
+        };
+        passages.iter_mut().zip(found).for_each(|(lines, found)| mask_found(&found, lines, |value| self.add(value)));
         passages.into_iter().flatten().for_each(|text| self.mask_values(text));
     }
 

@@ -41,7 +41,7 @@ const MIN_OWN_TOKEN: usize = 20;
 /// Enough for an encoded address inside JSON inside JSON.
 const MAX_ESCAPE_DEPTH: usize = 3;
 /// Fewer are masked sooner than another thread can wake.
-const MIN_PARALLEL_LINES: usize = 1000;
+const MIN_PARALLEL_LINES: usize = 300;
 
 type Span = Range<usize>;
 
@@ -71,14 +71,22 @@ pub fn lines<'a>(lines: impl Iterator<Item = &'a mut String>) {
     mask_lines(&mut lines.collect::<Vec<_>>(), |_| {});
 }
 
-/// Tells `note` of each value that it masks. A text may have several lines itself, as an annotation does.
-fn mask_lines(texts: &mut [&mut String], mut note: impl FnMut(&str)) {
+fn mask_lines(texts: &mut [&mut String], note: impl FnMut(&str)) {
+    mask_found(&in_texts(texts), texts, note);
+}
+
+/// Each secret with the index of its text. A text may have several lines itself, as an annotation does.
+fn in_texts(texts: &[&mut String]) -> Vec<(usize, Span)> {
     let split = texts.iter().enumerate().flat_map(|(owner, text)| text.split('\n').map(move |line| (owner, line)));
     let (owners, lines): (Vec<usize>, Vec<&str>) = split.unzip();
     let in_owner = |(index, span): (usize, Span)| {
         (owners[index], shifted(span, span_in(texts[owners[index]], lines[index]).start))
     };
-    let found: Vec<_> = in_lines(&lines, MAX_ESCAPE_DEPTH).into_iter().map(in_owner).collect();
+    in_lines(&lines, MAX_ESCAPE_DEPTH).into_iter().map(in_owner).collect()
+}
+
+/// Tells `note` of each value that it masks.
+fn mask_found(found: &[(usize, Span)], texts: &mut [&mut String], mut note: impl FnMut(&str)) {
     for of_text in found.chunk_by(|one, next| one.0 == next.0) {
         let text = &mut *texts[of_text[0].0];
         let spans: Vec<Span> = of_text.iter().map(|(_, span)| span.clone()).collect();

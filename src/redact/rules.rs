@@ -2,13 +2,13 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
 use super::Span;
 use super::assignment::Name;
 use super::value::{is_generated, is_opaque, is_placeholder};
+use crate::log::Finder;
 
 /// No token has fewer characters after its prefix.
 const MIN_TOKEN_BODY: usize = 12;
@@ -26,10 +26,9 @@ pub static RULES: LazyLock<Rules> = LazyLock::new(Rules::load);
 
 pub struct Rules {
     pub rules: Vec<Rule>,
-    /// Every rule's keywords, in lower case.
-    keywords: AhoCorasick,
-    /// For each keyword, the index of its rule.
-    owners: Vec<usize>,
+    keywords: Finder,
+    /// For each keyword, the index of its rule and its length.
+    owners: Vec<(usize, usize)>,
 }
 
 #[derive(Deserialize)]
@@ -75,17 +74,19 @@ impl Rules {
         let rules = names.into_iter().map(Rule::Name).chain(tokens.into_iter().map(Rule::Token));
         let rules: Vec<Rule> = rules.chain(patterns.into_iter().map(Rule::Pattern)).collect();
         let owned = rules.iter().enumerate().flat_map(|(at, rule)| rule.keywords().iter().map(move |word| (word, at)));
-        let (words, owners): (Vec<_>, _) = owned.map(|(word, at)| (word.to_ascii_lowercase(), at)).unzip();
-        // Building it costs more than searching a typical log, so this is the kind that is built soonest.
-        let mut builder = AhoCorasick::builder();
-        builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).dense_depth(1).prefilter(false);
-        Self { keywords: builder.build(words).expect(CHECKED), owners, rules }
+        let (words, owners): (Vec<&str>, _) = owned.map(|(word, at)| (&**word, (at, word.len()))).unzip();
+        Self { keywords: Finder::new(&words), owners, rules }
     }
 
     pub fn find(&self, line: &str) -> Vec<Span> {
-        let (mut spans, mut patterns_tried) = (Vec::<Span>::new(), Vec::new());
-        for found in self.keywords.find_overlapping_iter(&line.to_ascii_lowercase()) {
-            let (word, owner) = (found.range(), self.owners[found.pattern()]);
+        let (mut spans, mut patterns_tried, mut found) = (Vec::<Span>::new(), Vec::new(), Vec::new());
+        self.keywords.each_in(&line.as_bytes().to_ascii_lowercase(), |keyword, start| {
+            let (owner, length) = self.owners[keyword];
+            found.push((start + length, start, owner));
+        });
+        found.sort_unstable();
+        for (end, start, owner) in found {
+            let word = start..end;
             // Skipping what is already masked keeps a line of many prefixes linear.
             let is_masked = spans.last().is_some_and(|span| span.start < word.start && word.end < span.end);
             match &self.rules[owner] {

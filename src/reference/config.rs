@@ -85,5 +85,5 @@ fn the_pages_examples_make_a_valid_config() {
     let text: String = page().split("```toml").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     let config = Config::parse(Source { path: "config.md".to_owned(), text }).unwrap();
     assert_eq!((config.waiver.len(), config.warning.len()), (1, 1));
-    assert!(config.warnings().unwrap().faults().is_empty());
+    assert!(config.warnings(config.catalogue().unwrap().paths()).unwrap().faults().is_empty());
 }

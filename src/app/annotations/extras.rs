@@ -24,7 +24,7 @@ pub fn for_analysis(
     sources: &[(&Session, &[JudgedRun])],
     context: &Context,
 ) -> anyhow::Result<Option<String>> {
-    let analyzer = Analyzer::new(context.config, context.clock().today());
+    let analyzer = context.analyzer();
     let local = runs.iter().filter(|run| run.info.is_none());
     let mut annotated: Vec<_> = local.map(|run| in_hand(run)).collect();
     let mut is_partial = false;
@@ -66,7 +66,7 @@ pub fn for_analysis(
 pub fn will_break_soon(session: &Session, runs: &[JudgedRun]) -> anyhow::Result<(Vec<AnnotationGroup>, Vec<Gap>)> {
     let mut reader = Reader::new(session);
     let mut annotated: Vec<_> = runs.iter().map(|run| sample(&mut reader, run, FOR_DIGEST)).collect();
-    let analyzer = Analyzer::new(session.context.config, session.context.clock().today());
+    let analyzer = session.context.analyzer();
     let with_deadline = |runs: &[AnnotatedRun]| {
         let groups = analyzer.group(runs)?.groups.into_iter();
         anyhow::Ok(groups.filter(|group| group.deadline.is_some() && !group.harmless).collect::<Vec<_>>())
@@ -97,7 +97,7 @@ pub fn new_warnings(session: &Session, runs: &[JudgedRun], pull: &Pull) -> anyho
         run.changes = Some(changes.clone());
     }
     // Only runs with a warning in a changed file are worth comparing.
-    let analyzer = Analyzer::new(session.context.config, session.context.clock().today());
+    let analyzer = session.context.analyzer();
     let touches_changes = |run: &AnnotatedRun| {
         let groups = analyzer.group(slice::from_ref(run)).map(|report| report.groups).unwrap_or_default();
         groups.iter().flat_map(|group| &group.places).any(|place| place.changed)

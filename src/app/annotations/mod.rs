@@ -50,7 +50,7 @@ struct Gathered {
 
 /// `inputs` are those of `analyze`; with none, the checkout's commit.
 pub fn annotations(inputs: &[PathBuf], purpose: Purpose, context: &Context) -> anyhow::Result<Annotated> {
-    let analyzer = Analyzer::new(context.config, context.clock().today());
+    let analyzer = context.analyzer();
     let (mut all, mut errors) = (Gathered::default(), Vec::new());
     if inputs.is_empty() {
         all.fetch(None, purpose, &analyzer, context)?;

@@ -10,7 +10,7 @@ use crate::judge::steps::{RankedStep, ending};
 use crate::log::{Line, Mark};
 use crate::model::{Category, TestId};
 use crate::patterns::Meaning;
-use crate::patterns::layout::{Item, Listing};
+use crate::patterns::layout::Item;
 
 const MOST: usize = 200;
 
@@ -142,7 +142,7 @@ pub fn extent(lines: &[Candidate], index: usize) -> RangeInclusive<usize> {
 /// The best of some lines, were they all that the step printed.
 fn best_among(step: &RankedStep, indexes: &[usize]) -> usize {
     let lines: Vec<Line> = indexes.iter().map(|&index| step.lines()[index].line.clone()).collect();
-    let alone = Ranking::of(&lines, &[], &Listing::default(), None, step.catalogue);
+    let alone = Ranking::alone(&lines, &[], step.catalogue);
     indexes[alone.order.first().copied().unwrap_or(0)]
 }
 

@@ -7,7 +7,6 @@ use crate::judge::rank::{Candidate, Ranking, Signal};
 use crate::judge::steps::RankedStep;
 use crate::log::Step;
 use crate::model::{Category, Confidence, Failure, Finding, Nature};
-use crate::patterns::layout::Listing;
 
 /// A shorter name is in too many other words.
 const SHORTEST_NAME: usize = 3;
@@ -23,7 +22,7 @@ pub fn with_outage(step: &RankedStep, effect: &Candidate, finding: Finding) -> F
         words.any(|word| word.len() >= SHORTEST_NAME && (word.eq_ignore_ascii_case(&missing) || word == tool))
     };
     let Some(earlier) = step.evidence.steps.iter().filter(is_before).rfind(was_to_install) else { return finding };
-    let ranking = Ranking::of(&earlier.lines, &earlier.commands(), &Listing::default(), None, step.catalogue);
+    let ranking = Ranking::alone(&earlier.lines, &earlier.commands(), step.catalogue);
     let lines = &ranking.candidates;
     let stands = |&at: &usize| {
         lines[at].category() == Some(Category::Network)

@@ -26,7 +26,7 @@ use crate::patterns::layout::{Item, Listing};
 use crate::patterns::{Catalogue, Meaning, Role, Site};
 
 /// Fewer lines than this are weighed sooner than threads can start.
-const MIN_PARALLEL_LINES: usize = 300;
+const MIN_PARALLEL_LINES: usize = 100;
 
 /// The failed step's lines, in order, each with its signals.
 pub struct Ranking<'a> {
@@ -39,18 +39,24 @@ pub struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
+    /// For lines that no report is read from.
+    pub fn alone(lines: &'a [Line], script: &[&str], catalogue: &'a Catalogue) -> Self {
+        Self::of(lines, script, Listing::default, None, catalogue).0
+    }
+
+    /// Also gives what `list` does, which is called while the lines are looked at one by one.
     pub fn of(
         lines: &'a [Line],
         script: &[&str],
-        listing: &Listing,
+        list: impl FnOnce() -> Listing<'a> + Send,
         twin: Option<&Twin>,
         catalogue: &'a Catalogue,
-    ) -> Self {
+    ) -> (Self, Listing<'a>) {
         let candidate = |index| Candidate::at(Site { lines, index }, catalogue);
-        let mut candidates: Vec<_> = if lines.len() < MIN_PARALLEL_LINES {
-            (0..lines.len()).map(candidate).collect()
+        let (listing, mut candidates): (_, Vec<_>) = if lines.len() < MIN_PARALLEL_LINES {
+            (list(), (0..lines.len()).map(candidate).collect())
         } else {
-            (0..lines.len()).into_par_iter().map(candidate).collect()
+            rayon::join(list, || (0..lines.len()).into_par_iter().map(candidate).collect())
         };
         chain::join_wrapped(&mut candidates, catalogue);
         let mut ranking = Self { summary: summary_of(&candidates), candidates, tests: Vec::new(), order: Vec::new() };
@@ -58,7 +64,7 @@ impl<'a> Ranking<'a> {
         // Each pass adds signals, and may read those of the passes above it. First, which lines are about the failure.
         tasks::mark(&mut ranking.candidates, catalogue.prefixes());
         ranking.discount_twin(twin);
-        ranking.discount_recovered_tests(listing);
+        ranking.discount_recovered_tests(&listing);
         aftermath::mark_probes(&mut ranking.candidates);
         aftermath::mark_tolerated(&mut ranking.candidates);
         aftermath::mark_ignored_checks(&mut ranking.candidates, script);
@@ -76,7 +82,7 @@ impl<'a> Ranking<'a> {
         ranking.favour_only_complaint();
         ranking.favour_burst();
         ranking.sort();
-        ranking
+        (ranking, listing)
     }
 
     /// The index of the line with this number in the log, if it was kept.

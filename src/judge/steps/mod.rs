@@ -33,8 +33,8 @@ pub struct RankedStep<'a> {
 impl<'a> RankedStep<'a> {
     pub fn of(job: &'a Job, evidence: &'a Evidence, failed: FailedStep<'a>, context: Context<'a>) -> Self {
         let Context { catalogue, twin, .. } = context;
-        let listing = layout::read(failed.step, catalogue);
-        let ranking = Ranking::of(failed.lines(), &failed.step.commands(), &listing, twin, catalogue);
+        let list = || layout::read(failed.step, catalogue);
+        let (ranking, listing) = Ranking::of(failed.lines(), &failed.step.commands(), list, twin, catalogue);
         Self { job, evidence, failed, catalogue, ranking, listing, twin }
     }
 

@@ -25,7 +25,7 @@ impl Siblings {
     pub fn of<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Self {
         let mut siblings = Self::default();
         for job in jobs {
-            let Some((failed, is_own_failure)) = red_since(job) else { continue };
+            let Some((failed, is_own_failure)) = red_since(&job.for_a_look()) else { continue };
             siblings.earliest.push((failed, job.name.to_string()));
             siblings.earliest.sort();
             siblings.earliest.truncate(2);

@@ -16,27 +16,29 @@ pub struct Finder<const STRIDE: usize = 1> {
     starts: Vec<u32>,
     long: LongWords<STRIDE>,
     short: ShortWords,
+    /// The words that are too short for either. Each costs a search of its own.
+    tiny: Vec<usize>,
 }
 
 impl<const STRIDE: usize> Finder<STRIDE> {
-    /// Each word has at least three bytes.
     pub fn new(words: &[&str]) -> Self {
         let mut text = words.concat().into_bytes();
         text.make_ascii_lowercase();
-        let mut starts = Vec::with_capacity(words.len() + 1);
+        let (mut starts, mut tiny) = (Vec::with_capacity(words.len() + 1), Vec::new());
         let (mut long, mut short, mut start) = (LongWords::new(words.len()), ShortWords::new(), 0);
         for (index, word) in words.iter().enumerate() {
             starts.push(start as u32);
             let word = &text[start..start + word.len()];
-            if word.len() >= LongWords::<STRIDE>::SHORTEST {
-                long.add(index, word)
-            } else {
-                short.add(index, word)
+            match word.len() {
+                0 => {}
+                1..ShortWords::SHORTEST => tiny.push(index),
+                length if length < LongWords::<STRIDE>::SHORTEST => short.add(index, word),
+                _ => long.add(index, word),
             }
             start += word.len();
         }
         starts.push(start as u32);
-        Self { text, starts, long, short }
+        Self { text, starts, long, short, tiny }
     }
 
     /// Gives each word that the text holds, by its position in the list given to `new`, and where it starts. In a run
@@ -50,6 +52,10 @@ impl<const STRIDE: usize> Finder<STRIDE> {
         };
         self.long.candidates(lower_case, &mut confirm);
         self.short.candidates(lower_case, &mut confirm);
+        for &word in &self.tiny {
+            let first = self.text[self.starts[word] as usize];
+            memchr::memchr_iter(first, lower_case).for_each(|at| _ = confirm(word, Some(at)));
+        }
     }
 }
 
@@ -108,7 +114,7 @@ impl Index {
 #[inline]
 fn is_same(text: &[u8], word: &[u8]) -> bool {
     match (text.first_chunk::<4>(), word.len()) {
-        (None, _) => text.first_chunk::<3>() == word.first_chunk(),
+        (None, _) => text.iter().eq(word),
         (first, length) => {
             first == word.first_chunk() && text.last_chunk::<4>() == word.last_chunk() && (length <= 8 || text == word)
         }

@@ -50,6 +50,8 @@ fn hash_of_start(text: &[u8], length: usize) -> u64 {
 }
 
 impl ShortWords {
+    pub const SHORTEST: usize = TRIPLE;
+
     pub fn new() -> Self {
         let mut table = (u64::from(!UNCONSTRAINED) << 32).to_le_bytes().repeat((1 << TABLE_BITS) + 1);
         table.truncate(TABLE_BYTES);
