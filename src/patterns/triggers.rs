@@ -20,8 +20,11 @@ pub fn sieve(patterns: &[Pattern], layouts: Layouts, versions: VersionRules, rev
 }
 
 fn interest(pattern: &Pattern, word: &str) -> Interest {
+    // Every download from a registry names its host.
+    let is_host =
+        !word.contains(' ') && [".com", ".org", ".io"].iter().any(|it| word.split('/').any(|part| part.ends_with(it)));
     match pattern.role {
-        _ if word.len() < TELLING_BYTES && pattern.defined_at.is_none() => Interest::None,
+        _ if (word.len() < TELLING_BYTES || is_host) && pattern.defined_at.is_none() => Interest::None,
         Role::Cause => Interest::High,
         Role::Symptom => Interest::Low,
         Role::Noise | Role::Success | Role::Command => Interest::None,

@@ -37,23 +37,28 @@ impl<const STRIDE: usize> LongWords<STRIDE> {
 
     pub fn candidates(&self, text: &[u8], confirm: &mut impl Confirm) {
         let (filter, mut rest, mut spent) = (&self.filter[..Self::FILTER], text, None);
-        let mut test = |piece: Option<u64>, at: usize| {
+        let mut test = |piece: Option<u64>, at: usize, spent: &mut Option<usize>| {
             if let Some(hash) = piece.map(hash)
                 && filter[slot(hash, Self::FILTER)] & hash as u32 == 0
             {
-                self.try_at(text, at, &mut spent, confirm);
+                self.try_at(text, at, spent, confirm);
             }
         };
         // Several samples share one check of the bounds.
         while let Some(block) = rest.first_chunk::<{ 3 * MOST_STRIDE + WIDTH }>() {
             let start = text.len() - rest.len();
-            test(sample(block), start);
-            test(sample(&block[STRIDE..]), start + STRIDE);
-            test(sample(&block[2 * STRIDE..]), start + 2 * STRIDE);
-            test(sample(&block[3 * STRIDE..]), start + 3 * STRIDE);
+            test(sample(block), start, &mut spent);
+            test(sample(&block[STRIDE..]), start + STRIDE, &mut spent);
+            test(sample(&block[2 * STRIDE..]), start + 2 * STRIDE, &mut spent);
+            test(sample(&block[3 * STRIDE..]), start + 3 * STRIDE, &mut spent);
             rest = &rest[4 * STRIDE..];
+            if spent == Some(start + 3 * STRIDE) {
+                let run = rest.iter().take_while(|&&byte| byte == block[3 * STRIDE]).count();
+                let skipped = run.saturating_sub(WIDTH) / STRIDE * STRIDE;
+                (rest, spent) = (&rest[skipped..], Some(start + 3 * STRIDE + skipped));
+            }
         }
-        (text.len() - rest.len()..text.len()).step_by(STRIDE).for_each(|at| test(sample(&text[at..]), at));
+        (text.len() - rest.len()..text.len()).step_by(STRIDE).for_each(|at| test(sample(&text[at..]), at, &mut spent));
     }
 
     /// A rule of dots or dashes has nothing new once all its words have been found. `spent` is the last sample of one.

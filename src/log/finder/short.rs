@@ -1,6 +1,6 @@
 //! Finds short words by shift-or over triples of bytes.
 //!
-//! Words share eight buckets, a bit each. For each triple's hash, a table has one byte for each of the last four
+//! Words share eight buckets, a bit each. For each triple's hash, a table has one byte for each of the first four
 //! triples of a word, in which a bucket's bit is clear if one of its words has that triple there. Shifting and or-ing
 //! these as the text goes by leaves a bit clear only where four triples in a row fit one bucket.
 
@@ -9,8 +9,9 @@ use super::{Confirm, Index, hash};
 const TRIPLE: usize = 3;
 const LANES: usize = 4;
 const TABLE_BITS: u32 = 13;
-/// How many of a word's last bytes each bucket knows it by. The first three are for words that have no more.
-const ENDINGS: [usize; 8] = [3, 4, 5, 6, 6, 6, 6, 6];
+/// How many of a word's first bytes each bucket knows it by, since far more words end alike than begin so. The first three
+/// are for words that have no more.
+const OPENINGS: [usize; 8] = [3, 4, 5, 6, 6, 6, 6, 6];
 /// The bits of the lanes in which a bucket's words are too short to have a triple.
 const UNCONSTRAINED: u32 = u32::from_le_bytes([0b111, 0b11, 0b1, 0]);
 /// How many triples are tested at once.
@@ -59,15 +60,14 @@ impl ShortWords {
     }
 
     pub fn add(&mut self, position: usize, word: &[u8]) {
-        let offset = word.len().saturating_sub(ENDINGS[7]);
-        let ending = &word[offset..];
-        let hash = hash_of_start(ending, ending.len());
-        let spread = if ending.len() == ENDINGS[7] { (hash >> 40) as usize % 5 } else { 0 };
-        let bucket = ending.len() - TRIPLE + spread;
-        for (lane, &[a, b, c]) in (0..LANES).rev().zip(ending.array_windows().rev()) {
+        let opening = &word[..word.len().min(OPENINGS[7])];
+        let hash = hash_of_start(opening, opening.len());
+        let spread = if opening.len() == OPENINGS[7] { (hash >> 40) as usize % 5 } else { 0 };
+        let bucket = opening.len() - TRIPLE + spread;
+        for (lane, &[a, b, c]) in (0..LANES).rev().zip(opening.array_windows().rev()) {
             self.table[ENTRY_BYTES * slot([a, b, c, 0]) + LANES + lane] &= !(1 << bucket);
         }
-        self.index.add(hash, position, offset);
+        self.index.add(hash, position, 0);
     }
 
     pub fn candidates(&self, text: &[u8], confirm: &mut impl Confirm) {
@@ -91,7 +91,7 @@ impl ShortWords {
         }
     }
 
-    /// `results` has a byte for each triple from `start` on, with a bit for each bucket that may have a word end there.
+    /// `results` has a byte for each triple from `start` on, with a bit for each bucket that may have an opening end there.
     #[cold]
     #[inline(never)]
     fn try_at(&self, text: &[u8], start: usize, mut results: u32, confirm: &mut impl Confirm) {
@@ -99,7 +99,7 @@ impl ShortWords {
             let bit = results.trailing_zeros() as usize;
             results &= results - 1;
             let end = start + (STEP - 1 - bit / 8) + TRIPLE;
-            let length = ENDINGS[bit % 8];
+            let length = OPENINGS[bit % 8];
             if let Some(at) = end.checked_sub(length).filter(|_| end <= text.len()) {
                 self.index.look_up(hash_of_start(&text[at..], length), at, confirm);
             }
