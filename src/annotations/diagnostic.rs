@@ -76,10 +76,8 @@ mod tests {
     #[test]
     fn one_file_has_one_path_on_every_runner() {
         let rule = "[[path]]\nid = 'acme/checkout'\nrole = 'checkout'\nregex = '^/srv/ci/'\nmatches = '/srv/ci/a.c'";
-        let catalogue = Config::of_bytes("config.toml", rule.as_bytes())
-            .unwrap()
-            .warnings(crate::patterns::Catalogue::built_in().paths())
-            .unwrap();
+        let config = Config::of_bytes("config.toml", rule.as_bytes()).unwrap();
+        let catalogue = config.warnings(config.catalogue().unwrap().paths()).unwrap();
         let placed = |path: &str| {
             Diagnostic { path: Some(path.to_owned()), ..Diagnostic::default() }.complete(None, &catalogue).path.unwrap()
         };

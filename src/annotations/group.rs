@@ -63,10 +63,7 @@ fn describe(items: &[Item], level: Level) -> (String, String, String) {
     let advice = if level == Level::Failure { "Run `ci-triage analyze` for the cause." } else { "" }.to_owned();
     match &first.diagnostic.rule {
         Some(rule) => (rule.clone(), title, advice),
-        None => {
-            let hash = Sha256::digest(&first.key);
-            (hash.iter().take(FINGERPRINT_BYTES).map(|byte| format!("{byte:02x}")).collect(), title, advice)
-        }
+        None => (hex::encode(&Sha256::digest(&first.key)[..FINGERPRINT_BYTES]), title, advice),
     }
 }
 

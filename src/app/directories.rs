@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use super::session::Session;
-use crate::decode;
 use crate::judge::{JudgedJob, JudgedRun};
 use crate::model::{Anchor, Finding, Folder, Job, Location, RunInfo};
 use crate::workflow::{Directory, working_directory};
@@ -95,10 +94,8 @@ impl Files<'_> {
     }
 
     fn text(&mut self, path: String) -> Option<&str> {
-        let (github, RunInfo { repo, head_sha, .. }) = (&self.session.github, self.info);
-        let may_ask =
-            self.texts.len() < MOST_FILES && path.starts_with(".github/workflows/") && github.can_spare_requests();
-        let read = |path: &String| may_ask.then(|| github.file(repo, path, Some(head_sha)).ok()).flatten();
-        self.texts.entry(path).or_insert_with_key(|path| read(path).map(|bytes| decode::whole(&bytes))).as_deref()
+        let has_room = self.texts.len() < MOST_FILES;
+        let read = |path: &String| has_room.then(|| self.session.workflow_text(self.info, path)).flatten();
+        self.texts.entry(path).or_insert_with_key(read).as_deref()
     }
 }

@@ -9,9 +9,10 @@ use super::access::output_of;
 use crate::config::{self, Config};
 use crate::decode;
 use crate::model::{
-    DIGEST_WORKFLOW, FileChange, GateJob, SetUp, SetUpFault, TRACK_WORKFLOW, UNNAMED_ACTION, WrittenFile,
+    DIGEST_WORKFLOW, FileChange, GateJob, SetUp, SetUpFault, TRACK_WORKFLOW, UNNAMED_ACTION, WORKFLOWS_FOLDER,
+    WrittenFile,
 };
-use crate::workflow::setup::{self, FOLDER, File, Role, template};
+use crate::workflow::setup::{self, File, Role, template};
 
 /// A release's own build knows where it came from.
 const RELEASED_ACTION: Option<&str> = option_env!("CI_TRIAGE_ACTION");
@@ -34,14 +35,15 @@ pub fn init(request: &Request) -> anyhow::Result<SetUp> {
     let followed = setup::to_follow(&files);
     ensure!(
         !followed.is_empty(),
-        "no workflow in {FOLDER} runs for pull requests, so the bot would have nothing to follow"
+        "no workflow in {WORKFLOWS_FOLDER} runs for pull requests, so the bot would have nothing to follow"
     );
     let has = |role| files.iter().find(|file| file.uses().iter().any(|used| used.role == role));
     let action = request.action.clone().unwrap_or_else(|| action_in(&files));
     let bot = files.iter().find(|file| file.is_bot());
     let role =
         if request.retry || has(Role::CommentAndRetry).is_some() { Role::CommentAndRetry } else { Role::Comment };
-    let mut planned = vec![(bot, "triage.yml", template::bot(&action, &followed, role))];
+    let tracks = request.track || has(Role::Track).is_some();
+    let mut planned = vec![(bot, "triage.yml", template::bot(&action, &followed, role, tracks))];
     for (role, is_asked, name) in
         [(Role::Digest, request.digest, DIGEST_WORKFLOW), (Role::Track, request.track, TRACK_WORKFLOW)]
     {
@@ -49,8 +51,11 @@ pub fn init(request: &Request) -> anyhow::Result<SetUp> {
         if is_asked || present.is_some_and(|file| template::is_unedited(&file.text)) {
             let earlier = present.and_then(|file| file.uses().iter().find_map(|used| used.branch().map(str::to_owned)));
             let branch = request.branch.clone().or(earlier).unwrap_or_else(default_branch);
-            let text = if role == Role::Digest { template::digest } else { template::track };
-            planned.push((present, name, text(&action, &branch)));
+            let text = match role {
+                Role::Digest => template::digest(&action, &branch, tracks),
+                _ => template::track(&action, &branch),
+            };
+            planned.push((present, name, text));
         }
     }
     let write = |(present, name, text): (Option<&File>, &str, String)| {
@@ -120,31 +125,32 @@ fn action_in(files: &[File]) -> String {
 
 fn checkout_root() -> anyhow::Result<PathBuf> {
     let here = std::env::current_dir().context("cannot open the current folder")?;
-    let root = here.ancestors().find(|folder| folder.join(".git").exists() || folder.join(FOLDER).is_dir());
-    root.filter(|root| root.join(FOLDER).is_dir()).map(Path::to_owned).with_context(|| {
-        format!("there is no {FOLDER} here. Run this in the checkout of a repository that has workflows")
+    let root = here.ancestors().find(|folder| folder.join(".git").exists() || folder.join(WORKFLOWS_FOLDER).is_dir());
+    root.filter(|root| root.join(WORKFLOWS_FOLDER).is_dir()).map(Path::to_owned).with_context(|| {
+        format!("there is no {WORKFLOWS_FOLDER} here. Run this in the checkout of a repository that has workflows")
     })
 }
 
-fn read_workflows(root: &Path) -> anyhow::Result<Vec<File>> {
-    let entries = fs::read_dir(root.join(FOLDER)).with_context(|| format!("cannot read {FOLDER}"))?;
-    let names = entries
-        .flatten()
-        .filter(|entry| !entry.path().is_dir())
-        .map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let mut paths: Vec<String> = names
-        .filter(|name| name.ends_with(".yml") || name.ends_with(".yaml"))
-        .map(|name| format!("{FOLDER}/{name}"))
-        .collect();
+/// The paths of a checkout's workflows from its root, in order.
+pub fn workflow_paths(root: &Path) -> anyhow::Result<Vec<String>> {
+    let entries =
+        fs::read_dir(root.join(WORKFLOWS_FOLDER)).with_context(|| format!("cannot read {WORKFLOWS_FOLDER}"))?;
+    let files = entries.flatten().filter(|entry| !entry.path().is_dir());
+    let paths = files.map(|entry| format!("{WORKFLOWS_FOLDER}{}", entry.file_name().display()));
+    let mut paths: Vec<String> = paths.filter(|path| path.ends_with(".yml") || path.ends_with(".yaml")).collect();
     paths.sort();
+    Ok(paths)
+}
+
+fn read_workflows(root: &Path) -> anyhow::Result<Vec<File>> {
     // One that cannot be read is reported as invalid.
     let read = |path: String| File::new(path.clone(), decode::whole(&fs::read(root.join(path)).unwrap_or_default()));
-    Ok(paths.into_iter().map(read).collect())
+    Ok(workflow_paths(root)?.into_iter().map(read).collect())
 }
 
 /// The usual name may be another workflow's.
 fn free_path(files: &[File], name: &str) -> String {
-    let paths = (0..).map(|tries| format!("{FOLDER}/{}{name}", "ci-".repeat(tries)));
+    let paths = (0..).map(|tries| format!("{WORKFLOWS_FOLDER}{}{name}", "ci-".repeat(tries)));
     paths.into_iter().find(|path| files.iter().all(|file| !file.path.eq_ignore_ascii_case(path))).unwrap_or_default()
 }
 

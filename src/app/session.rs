@@ -9,11 +9,12 @@ use etcetera::BaseStrategy;
 use super::past::Budget;
 use super::{Context, access, gate};
 use crate::decide::gate::past_decision;
+use crate::decode;
 use crate::github::{Fetcher, GitHub, JobCache, NoCache, Site};
 use crate::history::Store;
 use crate::history::replay::Moment;
 use crate::judge::JudgedRun;
-use crate::model::GateDecision;
+use crate::model::{GateDecision, RunInfo, WORKFLOWS_FOLDER};
 
 /// How much of the hour's quota history leaves for other workflows' logs, and for the comment.
 const KEPT_FROM_HISTORY: usize = 30;
@@ -78,6 +79,12 @@ impl<'a> Session<'a> {
     /// Whether its merge gate passed although a job is red.
     pub fn is_let_through(&self, run: &JudgedRun) -> bool {
         past_decision(run.jobs.iter(), &self.context.config.gate) == Some(GateDecision::Pass)
+    }
+
+    /// A workflow's file at a run's commit, for a detail that is worth no scarce request.
+    pub fn workflow_text(&self, run: &RunInfo, path: &str) -> Option<String> {
+        let may_ask = path.starts_with(WORKFLOWS_FOLDER) && self.github.can_spare_requests();
+        Some(decode::whole(&may_ask.then(|| self.github.file(&run.repo, path, Some(&run.head_sha)))?.ok()?))
     }
 
     pub fn has_history(&self) -> bool {

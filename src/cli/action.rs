@@ -18,7 +18,6 @@ use crate::report;
 
 /// Linux starts no program with an environment variable over 128 KiB, and that is how a later step reads an output.
 const MAX_OUTPUT_BYTES: usize = 120_000;
-const WORKFLOWS: &str = ".github/workflows";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -138,10 +137,8 @@ fn write_digest(args: &Args, context: &Context) -> anyhow::Result<Exit> {
 /// The files are only read, as data.
 fn check_workflows(args: &Args, context: &Context) -> anyhow::Result<Exit> {
     args.workspace.iter().try_for_each(std::env::set_current_dir).context("cannot open the workspace")?;
-    let files = fs::read_dir(WORKFLOWS).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut inputs: Vec<_> =
-        files.filter(|path| path.extension().is_some_and(|it| it == "yml" || it == "yaml")).collect();
-    inputs.sort();
+    let paths = crate::app::init::workflow_paths(".".as_ref()).unwrap_or_default();
+    let inputs: Vec<PathBuf> = paths.into_iter().map(Into::into).collect();
     ensure!(!inputs.is_empty(), "there are no workflow files to check. Run actions/checkout first");
     let analysis = analyze::analyze(&analyze::Request { inputs, ..Default::default() }, context)?;
     analysis.errors.iter().for_each(output::error);

@@ -2,10 +2,8 @@
 
 use super::{Client, Error, GitHub, Result, Route};
 use crate::decode;
-use crate::model::{CalledWorkflow, Gap, RunInfo, WorkflowFile};
+use crate::model::{CalledWorkflow, Gap, RunInfo, WORKFLOWS_FOLDER, WorkflowFile};
 use crate::workflow::{Call, Calls};
-
-const FOLDER: &str = ".github/workflows/";
 
 impl GitHub {
     /// A run's workflow, with those that it calls. Here, no `reference` means the default branch.
@@ -68,9 +66,9 @@ impl Client {
 /// The repository, path and ref of a run's workflow. One that a ruleset requires is `owner/repo/path@ref`.
 fn place_of<'a>(run: &'a RunInfo, own: Option<&'a str>) -> Option<(&'a str, &'a str, Option<&'a str>)> {
     // A file that did not parse gives the run its path for a name.
-    let stated = [&*run.workflow_path, &*run.workflow_name].into_iter().find(|text| text.contains(FOLDER))?;
+    let stated = [&*run.workflow_path, &*run.workflow_name].into_iter().find(|text| text.contains(WORKFLOWS_FOLDER))?;
     let (place, reference) = stated.split_once('@').unwrap_or((stated, &run.head_sha));
-    match place.split_at(place.find(FOLDER)?) {
+    match place.split_at(place.find(WORKFLOWS_FOLDER)?) {
         ("", path) => Some((&run.repo, path, own)),
         (repo, path) => Some((repo.trim_end_matches('/'), path, Some(reference))),
     }

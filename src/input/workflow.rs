@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::text::Text;
-use crate::model::{CalledWorkflow, Gap, Run, WorkflowFile};
+use crate::model::{CalledWorkflow, Gap, Run, WORKFLOWS_FOLDER, WorkflowFile};
 use crate::workflow::{Calls, is_action_metadata};
 
 pub fn run(text: String, name: &str) -> anyhow::Result<Run> {
@@ -20,7 +20,7 @@ pub fn run(text: String, name: &str) -> anyhow::Result<Run> {
 }
 
 pub fn is_workflows_folder(folder: &Path) -> bool {
-    fs::canonicalize(folder).is_ok_and(|folder| folder.ends_with(".github/workflows"))
+    fs::canonicalize(folder).is_ok_and(|folder| folder.ends_with(WORKFLOWS_FOLDER))
 }
 
 /// The folder that holds `.github`, for a file directly in `.github/workflows`.

@@ -1,7 +1,6 @@
 //! What is kept of a log. The history store holds it, so a field added later needs a default.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, Hasher};
 use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
@@ -251,21 +250,20 @@ impl Step {
 
 /// A hash that is equal for lines that differ only in their numbers and spacing.
 pub fn shape_of(text: &[u8]) -> u64 {
-    const PIECE: usize = 128;
-    let (mut hasher, mut kept) = (foldhash::quality::FixedState::default().build_hasher(), [0; 2 * PIECE]);
-    let mut length = 0;
-    for piece in text.chunks(PIECE) {
-        for &byte in piece {
-            // Writing each byte, and then counting it or not, spares a branch that could not be predicted.
-            kept[length % (2 * PIECE)] = byte;
-            length += usize::from(byte > b' ' && !byte.is_ascii_digit());
+    const FNV_PRIME: u64 = 0x0100_0000_01b3;
+    /// For each byte, a factor and an addend. They spare a branch that could not be predicted.
+    static STEPS: [(u64, u64); 256] = {
+        let (mut steps, mut byte) = ([(1, 0); 256], b'!' as usize);
+        while byte < 256 {
+            if !(byte as u8).is_ascii_digit() {
+                steps[byte] = (FNV_PRIME, byte as u64);
+            }
+            byte += 1;
         }
-        if length >= PIECE {
-            hasher.write(&kept[..PIECE]);
-            kept.copy_within(PIECE.., 0);
-            length -= PIECE;
-        }
-    }
-    hasher.write(&kept[..length]);
-    hasher.finish()
+        steps
+    };
+    text.iter().fold(0, |hash, &byte| {
+        let (factor, addend) = STEPS[usize::from(byte)];
+        hash.wrapping_mul(factor).wrapping_add(addend)
+    })
 }

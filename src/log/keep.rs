@@ -1,9 +1,7 @@
 //! Chooses the bounded part of a step's output that is kept: its end, and the lines of interest with their context.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::mem::replace;
-
-use foldhash::HashMap;
 
 use super::tail::{Position, Recent, Tail};
 use super::{Interest, Line, Mark, Step, shape_of};
@@ -83,7 +81,7 @@ impl Default for Keeper {
             pools: [Pool::new(30), Pool::new(250), Pool::new(100)],
             open: (0, 0),
             unclaimed: 0,
-            repeats: HashMap::default(),
+            repeats: HashMap::new(),
             spare: Passage::default(),
             overflow: None,
         }

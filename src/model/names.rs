@@ -58,7 +58,7 @@ name! {
 
 impl Fingerprint {
     pub fn of(identity: &str) -> Self {
-        Self(Sha256::digest(identity).iter().take(6).map(|byte| format!("{byte:02x}")).collect())
+        Self(hex::encode(&Sha256::digest(identity)[..6]))
     }
 }
 

@@ -123,6 +123,8 @@ impl RunInfo {
     }
 }
 
+/// From a repository's root.
+pub const WORKFLOWS_FOLDER: &str = ".github/workflows/";
 pub const DIGEST_WORKFLOW: &str = "triage-digest.yml";
 pub const TRACK_WORKFLOW: &str = "triage-issues.yml";
 

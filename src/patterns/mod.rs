@@ -144,7 +144,7 @@ impl Catalogue {
             ids.for_each(|id| digest.update(id.as_bytes()));
         }
         self.patterns.iter().filter(|it| it.defined_at.is_some()).for_each(|own| digest.update(of_own(own.spec())));
-        digest.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(&digest.finalize()[..8])
     }
 
     pub fn sieve(&self) -> &Sieve {

@@ -42,37 +42,9 @@ impl Words {
 }
 
 /// Whole words, without those that are only part of a path or a name.
-pub fn of(mut text: &str) -> impl Iterator<Item = &str> {
-    let pieces = std::iter::from_fn(move || {
-        let (end, next) = first_break(text).or((!text.is_empty()).then_some((text.len(), text.len())))?;
-        let piece = &text[..end];
-        text = &text[next..];
-        Some(piece)
-    });
-    pieces.map(without_marks).filter(|word| !word.is_empty())
-}
-
-/// Where the first character that parts words starts and ends. Decoding each one would take much of a line's time.
-fn first_break(text: &str) -> Option<(usize, usize)> {
-    static MAY_BREAK: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0);
-        while byte < 256 {
-            table[byte] =
-                matches!(byte as u8, b'\t'..=b'\r' | b' ' | b':' | b',' | b'(' | b')' | b'[' | b']' | b'|' | 0xc2..);
-            byte += 1;
-        }
-        table
-    };
-    let mut candidates = text.bytes().enumerate().filter(|&(_, byte)| MAY_BREAK[usize::from(byte)]);
-    candidates.find_map(|(at, byte)| match byte.is_ascii() {
-        true => Some((at, at + 1)),
-        false => text[at..].chars().next().filter(|it| it.is_whitespace()).map(|it| (at, at + it.len_utf8())),
-    })
-}
-
-fn without_marks(word: &str) -> &str {
-    let is_marked = matches!(word.as_bytes(), [b'*', ..] | [.., b'.' | b'!' | b'*']);
-    if is_marked { word.trim_start_matches('*').trim_end_matches(['.', '!', '*']) } else { word }
+pub fn of(text: &str) -> impl Iterator<Item = &str> {
+    let pieces = text.split(|c: char| c.is_whitespace() || matches!(c, ':' | ',' | '(' | ')' | '[' | ']' | '|'));
+    pieces.map(|piece| piece.trim_start_matches('*').trim_end_matches(['.', '!', '*'])).filter(|it| !it.is_empty())
 }
 
 /// Finds the words in any case. A DFA would take longer to build than most logs take to read.

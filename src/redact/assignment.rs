@@ -188,7 +188,7 @@ impl Assignment<'_> {
             (_, Link::Cell) => is_password_like(value) && !self.is_slug() && !is_measure(value),
             (Holds::Token, _) if self.is_bare && is_listed(PARSER_WORDS, last_word) => is_generated(value),
             (Holds::Password, Link::Loose) if is_flag => !is_prose(value),
-            (Holds::Token, Link::Loose) if !is_flag && !is_variable(self.name) => {
+            (Holds::Token, Link::Loose) if !is_flag && !is_variable(self.name) && !self.is_pair() => {
                 let is_image = is_hex(value) && self.before.ends_with('/');
                 is_generated(value) && !self.is_slug() && !is_image
             }
@@ -204,6 +204,14 @@ impl Assignment<'_> {
     fn is_surely_secret(&self) -> bool {
         let name = self.name.to_lowercase();
         !self.is_bare && ["key", "secret"].iter().any(|word| name.ends_with(word))
+    }
+
+    /// As Python prints each header of a request: `(b'name', b'value')`.
+    fn is_pair(&self) -> bool {
+        let opening = self.before.strip_suffix(['"', '\'']).map(|it| it.trim_end_matches('b'));
+        self.is_quoted
+            && opening.is_some_and(|it| it.ends_with(['(', '[']))
+            && self.after.trim_start_matches(['"', '\'']).starts_with([')', ']'])
     }
 
     fn is_in_query(&self) -> bool {

@@ -190,7 +190,7 @@ pub fn path_end(path: &str, room: usize) -> String {
     forms.swap_remove(forms.iter().position(|form| form.chars().count() <= room).unwrap_or(forms.len() - 1))
 }
 
-pub fn duration(minutes: u64) -> String {
+pub fn rough_duration(minutes: u64) -> String {
     const MINUTES_PER_HOUR: u64 = 60;
     match minutes < 2 * MINUTES_PER_HOUR {
         true => format!("{minutes} min"),

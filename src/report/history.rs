@@ -218,7 +218,7 @@ fn intermittence(Intermittence { proof, branch, failures, runs, .. }: &Intermitt
 
 fn landmarks(start: &Start) -> Option<String> {
     let describe =
-        |run: &RunInfo| format!("{} (run #{}, {})", run.short_sha(), run.number, run.created_at.strftime("%Y-%m-%d"));
+        |run: &RunInfo| format!("{} (run {}, {})", run.short_sha(), run.number, run.created_at.strftime("%Y-%m-%d"));
     let (branch, red, bound) =
         (&start.branch, describe(&start.first_red), if start.is_exact { "" } else { " or before" });
     match &start.last_green {
@@ -267,5 +267,5 @@ fn bisect(start: &Start, problem: &Problem) -> Option<String> {
 
 fn fixed(run: &RunInfo) -> String {
     let branch = run.head_branch.as_ref().map_or("the base branch".to_owned(), RefName::to_string);
-    format!("It has since been fixed on {branch}, at {} (run #{}).", run.short_sha(), run.number)
+    format!("It has since been fixed on {branch}, at {} (run {}).", run.short_sha(), run.number)
 }

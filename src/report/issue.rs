@@ -152,8 +152,8 @@ fn since_when(problem: &Problem) -> Option<Vec<String>> {
     let runs = [("The last green run", &history.last_green), ("The first red run", &history.first_red)];
     let links: Vec<_> =
         runs.iter().filter_map(|(label, run)| Some(link(label, Some(run.as_ref()?.url.as_ref()?)))).collect();
-    // A list of commits is longer than a sentence may be. In an issue, `#` and a number would read as another issue.
-    let details = history.details.iter().map(|line| escape::prose(&Masked::from(line.replace("(run #", "(run "))));
+    // A list of commits is longer than a sentence may be.
+    let details = history.details.iter().map(|line| escape::prose(&Masked::from(&**line)));
     let bisect = history.bisect.as_deref().map(|it| format!("**Find the commit:** {}", command(it)));
     Some(details.chain(bisect).chain((!links.is_empty()).then(|| links.join(" · "))).collect::<Vec<_>>())
         .filter(|it| !it.is_empty())

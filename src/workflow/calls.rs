@@ -3,10 +3,10 @@
 use std::collections::{HashSet, VecDeque};
 
 use super::yaml::{self, Node};
+use crate::model::WORKFLOWS_FOLDER;
 
 /// How many different workflows one run may call.
 pub const MAX_CALLED: usize = 50;
-const FOLDER: &str = ".github/workflows/";
 
 /// A well-formed call. Its parts hold no `..`, and its file lies directly in the workflows folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Call {
                 (path, Some(sound.then_some(remote)?))
             }
         };
-        let file = path.strip_prefix(FOLDER)?;
+        let file = path.strip_prefix(WORKFLOWS_FOLDER)?;
         if file.contains(['/', '\\']) || !(file.ends_with(".yml") || file.ends_with(".yaml")) {
             return None;
         }

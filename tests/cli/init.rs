@@ -50,6 +50,7 @@ fn it_lists_the_workflows_of_pull_requests_with_their_escapes_and_asks_for_no_mo
     let bot = read(&sandbox, BOT);
     let listed = "workflows:\n      - '.github/workflows/unnamed.yaml'\n      - 'C/C\\+\\+ \\[it''s\\] CI'\n    types:";
     assert!(bot.contains(listed) && bot.contains("actions: read") && bot.contains("uses: acme/ci-triage@v1"), "{bot}");
+    assert!(!bot.contains("issues:"), "{bot}");
     assert!(init(&sandbox, &["--check"]).contains("The bot follows 2 workflows"));
 }
 
@@ -65,6 +66,7 @@ fn all_that_it_writes_is_valid_and_passes_its_check() {
     assert_eq!(sandbox.json(&[".github/workflows"])["verdict"], "pass");
     init(&sandbox, &["--check"]);
     assert!(read(&sandbox, ".github/workflows/triage-issues.yml").contains("track: 'next'"));
+    assert!([BOT, ".github/workflows/triage-digest.yml"].iter().all(|it| read(&sandbox, it).contains("issues: read")));
 
     sandbox.write(native, read(&sandbox, native).replace("[lint, unit]", "[lint]").replace("always()", "success()"));
     assert_check_fails(&sandbox, "Add unit to its `needs`.");
@@ -161,5 +163,5 @@ fn an_invalid_config_or_workflow_fails_the_check() {
 #[test]
 fn without_workflows_it_says_where_to_run_it() {
     let outcome = Sandbox::new().run(&["init"]);
-    assert!(outcome.code == 2 && outcome.stderr.contains("no .github/workflows here"), "{}", outcome.stderr);
+    assert!(outcome.code == 2 && outcome.stderr.contains("no .github/workflows/ here"), "{}", outcome.stderr);
 }

@@ -85,8 +85,7 @@ pub fn backtest(since: Option<Timestamp>, context: &Context) -> anyhow::Result<(
 
 /// Of all that the advice depends on, besides the runs.
 fn revision(context: &Context) -> String {
-    let config = Sha256::digest(&context.config.source.text);
-    config[..8].iter().fold(context.catalogue.revision(), |text, byte| text + &format!("{byte:02x}"))
+    context.catalogue.revision() + &hex::encode(&Sha256::digest(&context.config.source.text)[..8])
 }
 
 /// Fails if something could not be read, since the advice might then have been another.

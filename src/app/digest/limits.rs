@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use crate::app::session::Session;
 use crate::model::RunInfo;
-use crate::{decode, workflow};
+use crate::workflow;
 
 pub struct Limits<'a> {
     session: &'a Session<'a>,
@@ -19,11 +19,9 @@ impl<'a> Limits<'a> {
     }
 
     pub fn of(&self, run: &RunInfo, job: &str) -> Option<u64> {
-        let github = &self.session.github;
-        let may_ask = run.workflow_path.starts_with(".github/workflows/") && github.can_spare_requests();
-        let read = || may_ask.then(|| github.file(&run.repo, &run.workflow_path, Some(&run.head_sha)).ok()).flatten();
+        let read = || self.session.workflow_text(run, &run.workflow_path);
         let mut texts = self.texts.borrow_mut();
-        let text = texts.entry((run.repo.clone(), run.id)).or_insert_with(|| read().map(|it| decode::whole(&it)));
+        let text = texts.entry((run.repo.clone(), run.id)).or_insert_with(read);
         workflow::time_limit(text.as_deref()?, job)
     }
 }

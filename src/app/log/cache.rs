@@ -84,7 +84,7 @@ impl<'a> Cache<'a> {
     fn path(&self, run: &RunInfo, job: &Job) -> Option<PathBuf> {
         let (version, host) = (env!("CARGO_PKG_VERSION"), self.session.github.host());
         let key = format!("{version} {} {host} {} {:?}", redact::REVISION, run.repo, job.id);
-        let digits: String = Sha256::digest(key)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        let digits = hex::encode(&Sha256::digest(key)[..16]);
         Some(self.folder.as_ref()?.join(format!("{digits}.{EXTENSION}")))
     }
 

@@ -1,6 +1,6 @@
 //! The sentences and tables of the digest's period, not yet escaped.
 
-use crate::report::facts::duration;
+use crate::report::facts::rough_duration;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -108,7 +108,7 @@ pub fn comparison(trends: &Trends) -> Vec<[String; 3]> {
     let figures = |health: &Health| {
         let green =
             (health.runs > 0).then(|| format!("{}% of {}", percent(health.green_runs, health.runs), health.runs));
-        [green, health.minutes_to_green.map(duration), health.minutes_lost.map(|minutes| minutes.to_string())]
+        [green, health.minutes_to_green.map(rough_duration), health.minutes_lost.map(|minutes| minutes.to_string())]
             .map(|figure| figure.unwrap_or_else(|| "not known".to_owned()))
     };
     let Some(previous) = &trends.previous else { return Vec::new() };

@@ -3,7 +3,7 @@
 use super::words::{code, date, fact};
 use super::{Entry, Fact, Page};
 use crate::model::{Backtest, Figures, Miss, counted};
-use crate::report::facts::duration;
+use crate::report::facts::rough_duration;
 
 /// JSON has them all.
 const MISSES_SHOWN: usize = 8;
@@ -61,7 +61,7 @@ fn figures(it: &Figures) -> Vec<Fact> {
     };
     let waiting = format!(
         "{} of waiting for a person to re-run, in {}",
-        duration(it.seconds_saved / 60),
+        rough_duration(it.seconds_saved / 60),
         counted(it.waits_saved, "run")
     );
     vec![fact("Flakes", flakes), fact("Bugs", bugs), fact("Gate", gate), fact("Saved", waiting)]

@@ -4,7 +4,7 @@ mod remedy;
 mod split;
 
 use super::finding;
-use crate::model::{Category, Confidence, Failure, Finding, Job};
+use crate::model::{Category, Confidence, Failure, Finding, Job, WORKFLOWS_FOLDER};
 use split::Stated;
 
 /// One of these opens each form of the message.
@@ -37,7 +37,7 @@ fn in_log(failure: &Failure) -> String {
         text.is_empty()
             || text.starts_with(['"', '-', ':'])
             || text.contains("(Line: ")
-            || text.contains(".github/workflows/")
+            || text.contains(WORKFLOWS_FOLDER)
     };
     let lines = if failure.context.is_empty() { &failure.excerpt } else { &failure.context };
     let mut runs = lines.chunk_by(|one, next| {

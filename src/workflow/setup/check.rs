@@ -1,7 +1,8 @@
 //! Finds what would keep the workflows of a checkout from doing their work.
 
-use super::{FOLDER, File, Role, Use, names, template};
+use super::{File, Role, Use, names, template};
 use crate::model::SetUpFault;
+use crate::model::WORKFLOWS_FOLDER;
 use crate::workflow::filter::Filter;
 use crate::workflow::yaml::Node;
 
@@ -15,7 +16,11 @@ fn fault(file: &File, message: String, remedy: String) -> SetUpFault {
 
 pub fn check(files: &[File]) -> Vec<SetUpFault> {
     let unreadable = files.iter().filter(|file| file.root.is_none()).map(|file| {
-        fault(file, "It is not a valid workflow.".to_owned(), format!("`ci-triage {FOLDER}` shows the fault."))
+        fault(
+            file,
+            "It is not a valid workflow.".to_owned(),
+            format!("`ci-triage {WORKFLOWS_FOLDER}` shows the fault."),
+        )
     });
     let mut faults: Vec<SetUpFault> = unreadable.collect();
     faults.extend(unlisted(files));
@@ -36,7 +41,7 @@ fn unlisted(files: &[File]) -> Vec<SetUpFault> {
     let bots: Vec<&File> = files.iter().filter(|file| file.is_bot()).collect();
     let Some(first) = bots.first() else {
         let (message, remedy) = ("No workflow runs the bot.".to_owned(), "Run `ci-triage init`.".to_owned());
-        return vec![SetUpFault { file: FOLDER.to_owned(), message, remedy }];
+        return vec![SetUpFault { file: WORKFLOWS_FOLDER.to_owned(), message, remedy }];
     };
     let follows = |bot: &File, name| {
         let list = bot.get("on").and_then(|on| on.get("workflow_run")?.get("workflows"));

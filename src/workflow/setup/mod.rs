@@ -8,8 +8,6 @@ pub use self::check::check;
 pub use self::names::to_follow;
 use super::yaml::{self, Node};
 
-pub const FOLDER: &str = ".github/workflows";
-
 /// What one use of the action does.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {

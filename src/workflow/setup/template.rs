@@ -5,11 +5,13 @@ use sha2::{Digest, Sha256};
 use super::{File, Role, names};
 
 const OPENING: &str = "# Written by `ci-triage init`, which leaves it alone once you edit it.";
+const READ_ISSUES: &str = "  issues: read\n";
 
-pub fn bot(action: &str, followed: &[&File], role: Role) -> String {
+/// With `links_issues`, it may read the issues that `track` keeps.
+pub fn bot(action: &str, followed: &[&File], role: Role, links_issues: bool) -> String {
     let workflows: String = names::patterns(followed).iter().map(|pattern| format!("      - {pattern}\n")).collect();
     let inputs = if role == Role::CommentAndRetry { "        with:\n          retry: true\n" } else { "" };
-    let permissions = permissions(role, "");
+    let permissions = permissions(role, "") + if links_issues { READ_ISSUES } else { "" };
     signed(&format!(
         "name: Triage
 
@@ -37,16 +39,16 @@ jobs:
     ))
 }
 
-pub fn digest(action: &str, branch: &str) -> String {
-    scheduled(action, ["Triage digest", "17 6 * * *", "digest", branch], Role::Digest)
+pub fn digest(action: &str, branch: &str, links_issues: bool) -> String {
+    scheduled(action, ["Triage digest", "17 6 * * *", "digest", branch], Role::Digest, links_issues)
 }
 
 pub fn track(action: &str, branch: &str) -> String {
-    scheduled(action, ["Triage issues", "47 */3 * * *", "track", branch], Role::Track)
+    scheduled(action, ["Triage issues", "47 */3 * * *", "track", branch], Role::Track, false)
 }
 
-fn scheduled(action: &str, [name, cron, input, branch]: [&str; 4], role: Role) -> String {
-    let (permissions, branch) = (permissions(role, ""), quoted(branch));
+fn scheduled(action: &str, [name, cron, input, branch]: [&str; 4], role: Role, links_issues: bool) -> String {
+    let (permissions, branch) = (permissions(role, "") + if links_issues { READ_ISSUES } else { "" }, quoted(branch));
     signed(&format!(
         "name: {name}
 
@@ -117,7 +119,7 @@ fn signed(body: &str) -> String {
 
 /// Git may have changed the ends of its lines.
 fn checksum(body: &str) -> String {
-    Sha256::digest(body.replace("\r\n", "\n"))[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&Sha256::digest(body.replace("\r\n", "\n"))[..4])
 }
 
 pub fn is_written_by_init(text: &str) -> bool {
