@@ -50,7 +50,8 @@ pub fn init(request: &Request) -> anyhow::Result<SetUp> {
         let present = has(role);
         if is_asked || present.is_some_and(|file| template::is_unedited(&file.text)) {
             let earlier = present.and_then(|file| file.uses().iter().find_map(|used| used.branch().map(str::to_owned)));
-            let branch = request.branch.clone().or(earlier).unwrap_or_else(default_branch);
+            let asked = request.branch.clone().filter(|_| is_asked || !(request.digest || request.track));
+            let branch = asked.or(earlier).unwrap_or_else(default_branch);
             let text = match role {
                 Role::Digest => template::digest(&action, &branch, tracks),
                 _ => template::track(&action, &branch),
@@ -78,8 +79,12 @@ pub fn init(request: &Request) -> anyhow::Result<SetUp> {
     let wants_gate =
         |file: &&&File| request.gate && merges(file) && file.uses().iter().all(|used| used.role != Role::Gate);
     let is_one_of_several = followed.iter().filter(|file| merges(file)).count() > 1;
-    let gate =
-        |file: &&File| GateJob { file: file.path.clone(), job: template::gate(&action, file, is_one_of_several) };
+    let has_queue = followed.iter().any(|file| file.is_started_by("merge_group"));
+    let gate = |file: &&File| GateJob {
+        file: file.path.clone(),
+        job: template::gate(&action, file, is_one_of_several),
+        caveat: file.gap_in_merges(has_queue).map(str::to_owned),
+    };
     let gates = followed.iter().filter(wants_gate).map(gate);
     Ok(SetUp { files: written, gates: gates.collect(), ..check()? })
 }

@@ -1,13 +1,12 @@
 //! Tells a branch's own runs from others, and puts runs in order.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
-use crate::model::{Bearing, Conclusion, Job, RefName, RunInfo, SkippedWhileRed, job_name};
+use crate::model::{Bearing, Conclusion, RefName, RunInfo};
 
 /// Sorts runs and drops repeats. Of a run that is listed twice, the first stays.
 pub fn newest_first(runs: &mut Vec<RunInfo>) {
@@ -48,44 +47,6 @@ pub fn is_run_of_branch(run: &RunInfo, branch: &str) -> bool {
 /// What the runs of one branch have in common. A fork's branch may have the same name as ours.
 pub fn head(run: &RunInfo) -> (&Option<String>, &Option<RefName>) {
     (&run.head_repo, &run.head_branch)
-}
-
-/// The runs like the newest that came to an end. `branch` are its branch's runs.
-pub fn results_before<'a>(newest: &'a RunInfo, branch: &'a [RunInfo]) -> impl Iterator<Item = &'a RunInfo> {
-    let is_alike = |it: &&RunInfo| (it.workflow_id, &it.event) == (newest.workflow_id, &newest.event);
-    branch.iter().filter(is_alike).filter(|it| it.id != newest.id && has_result(it))
-}
-
-/// Those of a green run's `jobs` that it skipped, and that failed when they last ran. `branch` are its branch's runs,
-/// newest first, and at most `most` of them are searched.
-pub fn skipped_while_red(
-    green: &RunInfo,
-    jobs: &[Job],
-    branch: &[RunInfo],
-    most: usize,
-    jobs_of: impl Fn(&RunInfo) -> Vec<Job>,
-) -> Option<SkippedWhileRed> {
-    let (skipped, ran): (Vec<&Job>, _) = jobs.iter().partition(|job| job.conclusion == Conclusion::Skipped);
-    // A skipped matrix is listed as one job, without its values.
-    let mut open: HashSet<String> = skipped.iter().map(|job| job_name::family(&job.name)).collect();
-    let earlier: Vec<&RunInfo> = results_before(green, branch).take(most).collect();
-    for &before in &earlier[..=earlier.iter().rposition(|it| !is_green(it))?] {
-        if open.is_empty() {
-            break;
-        }
-        let then = jobs_of(before);
-        let is_open =
-            |job: &&Job| open.contains(&job_name::family(&job.name)) && ran.iter().all(|it| it.name != job.name);
-        let failed = then.iter().filter(|job| job.conclusion.is_failure()).filter(is_open);
-        let failed: Vec<_> = failed.map(|job| job.name.clone()).collect();
-        if !is_green(before) && !failed.is_empty() {
-            return Some(SkippedWhileRed { jobs: failed, step: None, red: before.clone() });
-        }
-        for passed in then.iter().filter(|job| job.conclusion == Conclusion::Success) {
-            open.remove(&job_name::family(&passed.name));
-        }
-    }
-    None
 }
 
 pub fn day(time: Timestamp) -> Date {

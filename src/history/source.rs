@@ -16,6 +16,8 @@ pub trait Source {
     fn default_branch(&self, repo: &str) -> Option<String>;
     /// The branch that a run's pull request is to be merged into. `Some(None)` if it has no pull request.
     fn base_branch(&self, run: &RunInfo) -> Option<Option<String>>;
+    /// The commit at which a run's pull request stands.
+    fn pull_head(&self, run: &RunInfo) -> Option<String>;
     fn compare(&self, repo: &str, base: &str, head: &str) -> Option<Rc<Comparison>>;
     /// All the files that a run's pull request changes.
     fn pull_files(&self, run: &RunInfo) -> Option<Rc<[ChangedFile]>>;

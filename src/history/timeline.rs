@@ -4,16 +4,14 @@ use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::reruns::{failed_steps, has_skipped_failure};
-use super::runs::{has_result, is_green, results_before, skipped_while_red};
+use super::runs::{has_result, is_green};
+use super::skipped::{self, skipped_while_red};
 use super::{Archive, End};
 use crate::judge::JudgedRun;
-use crate::model::{Conclusion, Gap, Job, Masked, Run, RunInfo, SkippedWhileRed, Tip};
+use crate::model::{Conclusion, Gap, Job, Run, RunInfo, Tip};
 
 /// How far back from the newest run a period goes, unless the user says.
 pub const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_hours(30 * 24);
-/// How many of a workflow's runs are searched for the last result of a job that is now skipped.
-const RUNS_SEARCHED: usize = 30;
 
 pub struct Timeline {
     /// The caller chooses its commit and its runs.
@@ -26,9 +24,19 @@ pub struct Timeline {
     pub unrelated: Vec<RunInfo>,
     /// Every branch's runs at the tip's `head`.
     pub at_head: Vec<RunInfo>,
+    pub ancestry: Ancestry,
     pub end: End,
     /// When the period begins.
     pub since: Timestamp,
+}
+
+/// The runs of other branches that are part of a tag's or a branch's past, each list newest first.
+#[derive(Default)]
+pub struct Ancestry {
+    /// For a tag, or a branch with no commit of its own: those of the branch that its commit was pushed to, up to then.
+    pub of_commit: Vec<RunInfo>,
+    /// The default branch's pushes up to where the other left it.
+    pub before_fork: Vec<RunInfo>,
 }
 
 impl Timeline {
@@ -61,12 +69,8 @@ impl Timeline {
         for run in runs {
             let Some(info) = run.info.as_ref().filter(|it| self.tip.latest.contains(it)) else { continue };
             if is_green(info) {
-                let jobs_of = |before: &RunInfo| {
-                    let attempts = archive.jobs(before).unwrap_or_default();
-                    attempts.after(before.attempt).into_iter().map(|listed| listed.job.clone()).collect()
-                };
-                let red = skipped_while_red(info, &run.jobs, &self.runs, RUNS_SEARCHED, jobs_of);
-                let red = red.or_else(|| self.step_skipped_while_red(archive, info, &run.jobs));
+                let branch = self.runs.iter().chain(&self.ancestry.of_commit).chain(&self.ancestry.before_fork);
+                let red = skipped_while_red((info, &run.jobs), branch, usize::MAX, archive);
                 self.tip.skipped_while_red.extend(red.map(|red| (info.id, red)));
                 continue;
             }
@@ -81,30 +85,24 @@ impl Timeline {
             self.tip.usually_skipped.extend(skipped.map(|listed| (info.id, listed.job.name.clone())));
         }
     }
+}
 
-    /// A job of a green run that skipped a step which failed when it last ran.
-    fn step_skipped_while_red(&self, archive: &Archive, green: &RunInfo, jobs: &[Job]) -> Option<SkippedWhileRed> {
-        let skipping: Vec<&Job> = jobs.iter().filter(|job| has_skipped_failure(job, |_| true)).collect();
-        let earlier = results_before(green, &self.runs).take(if skipping.is_empty() { 0 } else { RUNS_SEARCHED });
-        let earlier: Vec<&RunInfo> = earlier.collect();
-        let in_red = |(place, &red): (usize, &&RunInfo)| {
-            let attempts = archive.jobs(red)?;
-            attempts.after(red.attempt).into_iter().map(|listed| &listed.job).find_map(|failed| {
-                let has_failed = |step: &Masked| failed_steps(failed).any(|it| it == step);
-                let now =
-                    skipping.iter().find(|job| job.name == failed.name && has_skipped_failure(job, has_failed))?;
-                archive.load_summaries(&[(red, failed)]);
-                let summary = archive.known_summary(red, failed)?;
-                let problem = summary.problems.iter().find(|it| it.is_skipped_by(now))?;
-                let has_passed = |job: &Job| {
-                    job.name == failed.name && job.conclusion == Conclusion::Success && !problem.is_skipped_by(job)
-                };
-                let mut since = earlier[..place].iter().filter_map(|run| archive.jobs(run));
-                let is_open = !since.any(|attempts| attempts.all().iter().any(|listed| has_passed(&listed.job)));
-                let (jobs, step) = (vec![failed.name.clone()], problem.step.clone());
-                is_open.then(|| SkippedWhileRed { jobs, step, red: red.clone() })
-            })
+impl skipped::Earlier for Archive<'_> {
+    fn jobs(&self, run: &RunInfo) -> Vec<Job> {
+        let attempts = Archive::jobs(self, run).unwrap_or_default();
+        attempts.after(run.attempt).into_iter().map(|listed| listed.job.clone()).collect()
+    }
+
+    fn is_knock_on(&self, run: &RunInfo, failed: &Job) -> bool {
+        let summary = || {
+            self.load_summaries(&[(run, failed)]);
+            self.known_summary(run, failed)
         };
-        earlier.iter().enumerate().filter(|(_, run)| !is_green(run)).find_map(in_red)
+        failed.conclusion == Conclusion::Failure && summary().is_some_and(|it| it.has_log && it.problems.is_empty())
+    }
+
+    fn skipped_step(&self, run: &RunInfo, failed: &Job, pass: &Job) -> Option<String> {
+        self.load_summaries(&[(run, failed)]);
+        self.known_summary(run, failed)?.problems.iter().find(|it| it.is_skipped_by(pass))?.step.clone()
     }
 }

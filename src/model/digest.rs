@@ -40,14 +40,22 @@ pub struct Tip {
     pub skipped_while_red: BTreeMap<u64, SkippedWhileRed>,
 }
 
-/// Jobs that a green run skipped, as a path filter does, and that failed when they last ran.
+/// Jobs that a green run skipped, as a path filter does, and that did not pass when they last ran.
 #[derive(Clone, Debug)]
 pub struct SkippedWhileRed {
     pub jobs: Vec<Masked>,
     /// If only one step of the job was skipped, its name.
     pub step: Option<String>,
-    /// The run that they failed in.
+    pub was_cancelled: bool,
+    /// The run that they did not pass in.
     pub red: RunInfo,
+}
+
+impl SkippedWhileRed {
+    /// As in "a job that failed at 1a2b3c4".
+    pub fn fate(&self) -> String {
+        format!("{} at {}", if self.was_cancelled { "was cancelled" } else { "failed" }, self.red.short_sha())
+    }
 }
 
 impl Tip {

@@ -56,7 +56,7 @@ pub enum OnBase {
     NotAsked,
     /// The base's runs could not be listed.
     NotListed,
-    /// No earlier run of this branch ran the job.
+    /// No run of this branch that was looked at ran the job.
     NeverRan(RefName),
     /// The branch, and its run that could not be read.
     Unread(RefName, Box<RunInfo>),

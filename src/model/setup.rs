@@ -53,6 +53,8 @@ pub struct GateJob {
     pub file: String,
     /// The job, as YAML.
     pub job: String,
+    /// What would keep it from reporting, so that it must not yet be a required check.
+    pub caveat: Option<String>,
 }
 
 #[derive(Debug, Serialize)]

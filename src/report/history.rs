@@ -148,7 +148,7 @@ fn on_base(base: &OnBase, origin: Origin) -> (String, Option<String>) {
         OnBase::NotAsked => return (String::new(), None),
         OnBase::NotListed => return ("The runs of the base branch could not be read.".to_owned(), None),
         OnBase::NeverRan(branch) => {
-            return (format!("No earlier run on {branch} ran this job, so there is nothing to compare."), None);
+            return (format!("No recent run on {branch} ran this job, so there is nothing to compare."), None);
         }
         OnBase::Unread(branch, run) => {
             return (format!("The run on {branch} at {} could not be read.", run.short_sha()), None);

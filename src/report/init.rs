@@ -25,6 +25,7 @@ pub fn text(set_up: &SetUp) -> String {
     for gate in &set_up.gates {
         lines.extend([String::new(), format!("Paste this at the end of `jobs` in {}:", gate.file), String::new()]);
         lines.extend(gate.job.lines().map(str::to_owned));
+        lines.extend(gate.caveat.iter().flat_map(|caveat| [String::new(), caveat.clone()]));
     }
     let steps = next_steps(set_up);
     if !steps.is_empty() {

@@ -83,9 +83,25 @@ fn each_gate_has_its_workflows_indentation_and_a_name_of_its_own() {
     sandbox.write(path, workflow("name: Wide\non: pull_request").replace("  ", "    "));
     let gates = sandbox.json(&["init", "--gate"])["gates"].clone();
     let job = gates[1]["job"].as_str().unwrap();
-    assert!(job.contains("name: 'gate (Wide)'"), "{job}");
+    assert!(job.contains("name: 'gate (Wide)'") && gates[1]["caveat"].is_null(), "{job}");
     sandbox.write(path, read(&sandbox, path) + job);
     assert_eq!(sandbox.json(&[path])["verdict"], "pass");
+}
+
+#[test]
+fn a_gate_that_would_not_report_on_every_merge_comes_with_a_warning() {
+    let sandbox = checkout();
+    sandbox.write(".github/workflows/web.yml", workflow("on:\n  merge_group:\n  pull_request: { paths: [web/**] }"));
+    let said = init(&sandbox, &["--gate"]);
+    assert!(said.contains("Move the workflow's path filter") && said.contains("Add `merge_group`"), "{said}");
+}
+
+#[test]
+fn a_branch_for_the_digest_does_not_move_the_issues() {
+    let sandbox = checkout();
+    init(&sandbox, &["--track", "--branch", "main"]);
+    init(&sandbox, &["--digest", "--branch", "next"]);
+    assert!(read(&sandbox, ".github/workflows/triage-issues.yml").contains("track: 'main'"));
 }
 
 #[test]

@@ -112,9 +112,14 @@ fn changes(session: &Session, commit: &Commit, pull: &Pull, last: &RunInfo) -> R
     }
 }
 
-/// Whether the pushes to a branch up to `sha` should have started the workflow that `last` ran for an earlier one.
-pub fn is_due_on_branch(session: &Session, sha: &str, branch: &str, last: &RunInfo) -> Result<bool> {
-    match on_push(session, sha, branch, last) {
+/// Whether the file of the workflow that `last` ran shows that some push to `branch` starts it.
+pub fn may_start_on(session: &Session, sha: &str, branch: &str, last: &RunInfo) -> bool {
+    matches!(on_push(session, sha, branch, last), Some(OnPush::Always | OnPush::ByPath(_)))
+}
+
+/// Whether the pushes to its branch up to `sha` should have started the workflow that `last` ran for an earlier one.
+pub fn is_due_on_branch(session: &Session, sha: &str, last: &RunInfo) -> Result<bool> {
+    match on_push(session, sha, last.raw_branch().unwrap_or_default(), last) {
         Some(OnPush::Always) => Ok(true),
         Some(OnPush::ByPath(paths)) => match session.github.files_between(&last.repo, &last.head_sha, sha) {
             // A force push may have left nothing to compare with.

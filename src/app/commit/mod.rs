@@ -15,7 +15,7 @@ use anyhow::Context as _;
 
 pub use checks::Checks;
 pub use expected::{Expected, all_skipped, missed};
-pub use last_push::is_due_on_branch;
+pub use last_push::{is_due_on_branch, may_start_on};
 pub use lookup::Lookup;
 pub use notes::uncounted_red;
 pub use required::unmet_on_branch;

@@ -6,13 +6,20 @@ use super::last_push::Fate;
 use super::{Commit, required};
 use crate::app::session::Session;
 use crate::decide::release::is_required;
-use crate::history::runs::{has_result, is_green, newest_first, skipped_while_red};
+use crate::history::runs::{has_result, is_green, newest_first};
+use crate::history::skipped::{self, skipped_while_red};
 use crate::judge::JudgedRun;
-use crate::model::{Bearing, RunInfo, SkippedWhileRed, listed};
+use crate::model::{Bearing, Job, RunInfo, listed};
 
 const MOST_NAMED: usize = 5;
 /// How many of a workflow's runs are searched for the last result of a job that is now skipped. Each costs a request.
 const RUNS_SEARCHED: usize = 5;
+
+impl skipped::Earlier for Session<'_> {
+    fn jobs(&self, run: &RunInfo) -> Vec<Job> {
+        self.github.jobs(run).unwrap_or_default()
+    }
+}
 
 impl Commit {
     /// `runs` are this commit's, as they were fetched.
@@ -20,14 +27,9 @@ impl Commit {
         let earlier = &self.expected(session).earlier;
         let skipped = runs.iter().filter_map(|run| {
             let green = run.info.as_ref().filter(|info| is_green(info))?;
-            let jobs_of = |before: &RunInfo| session.github.jobs(before).unwrap_or_default();
-            let SkippedWhileRed { jobs, red, .. } =
-                skipped_while_red(green, &run.jobs, &earlier.runs, RUNS_SEARCHED, jobs_of)?;
-            Some(format!(
-                "Skipped: {}, which failed at {} and has not run since.",
-                listed(&jobs, MOST_NAMED),
-                red.short_sha()
-            ))
+            let skipped = skipped_while_red((green, &run.jobs), earlier.runs.iter(), RUNS_SEARCHED, session)?;
+            let jobs = listed(&skipped.jobs, MOST_NAMED);
+            Some(format!("Skipped: {jobs}, which {} and has not run since.", skipped.fate()))
         });
         let left_red = earlier
             .absent

@@ -47,7 +47,7 @@ pub fn digest(request: &Request, context: &Context) -> anyhow::Result<Digested> 
     let refusals: Vec<Gap> = timelines.iter().filter_map(|timeline| timeline.gap.clone()).collect();
     let errors = refusals.iter().map(|gap| anyhow!("{}: {}", gap.source, gap.message)).collect();
 
-    timelines.iter_mut().for_each(|timeline| tip::choose(&session, timeline));
+    timelines.iter_mut().for_each(|timeline| tip::choose(&session, &past, timeline));
     timelines.iter_mut().for_each(|timeline| tip::check_requirements(&session, timeline));
     let runs = fetch(&session, &archive, &timelines);
     timelines.iter_mut().for_each(|timeline| timeline.note_skipped(&archive, &runs));

@@ -101,7 +101,7 @@ fn conclude(
     report: &Report,
     (policy, commit): (&Policy, &str),
 ) -> anyhow::Result<Gate> {
-    let mut problems = gate::problems(report, policy);
+    let mut problems = gate::problems(report, &run.jobs, policy);
     if gate::are_excused(&problems) {
         check_against_base(session, run, &mut problems, policy);
     }

@@ -8,7 +8,7 @@ use super::Past;
 use super::listing::PAGE;
 use crate::github::{Error, RunFilter};
 use crate::history::runs::{has_result, is_branch_run, is_from_fork, newest_first};
-use crate::history::{DEFAULT_PERIOD, End, Listing, Source, Timeline};
+use crate::history::{Ancestry, DEFAULT_PERIOD, End, Listing, Source, Timeline};
 use crate::model::{Bearing, RunInfo, Tip};
 
 /// How many of the whole repository's runs are searched for those that a lagging list left out.
@@ -25,6 +25,7 @@ impl Past<'_> {
                 runs: Vec::new(),
                 unrelated: Vec::new(),
                 at_head: Vec::new(),
+                ancestry: Ancestry::default(),
                 end: End::Cut,
                 since: Timestamp::MAX,
             };
@@ -58,7 +59,16 @@ impl Past<'_> {
             ..Tip::default()
         };
         let first = runs.first().and_then(|newest| newest.created_at.checked_sub(DEFAULT_PERIOD).ok());
-        Timeline { tip, gap, since: since.or(first).unwrap_or_default(), runs, unrelated, at_head, end }
+        Timeline {
+            tip,
+            gap,
+            since: since.or(first).unwrap_or_default(),
+            runs,
+            unrelated,
+            at_head,
+            ancestry: Ancestry::default(),
+            end,
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Fetches what history asks for, within a budget, and notes what GitHub refuses.
 
+mod ancestry;
 mod branch;
 mod listing;
 
@@ -298,6 +299,10 @@ impl Source for Past<'_> {
 
     fn base_branch(&self, run: &RunInfo) -> Option<Option<String>> {
         Some(self.pull(run)?.map(|pull| pull.base_branch.raw().to_owned()))
+    }
+
+    fn pull_head(&self, run: &RunInfo) -> Option<String> {
+        Some(self.pull(run)??.head_sha)
     }
 
     fn compare(&self, repo: &str, base: &str, head: &str) -> Option<Rc<Comparison>> {

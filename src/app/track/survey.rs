@@ -85,7 +85,7 @@ impl Survey {
 /// The digest's rulings on the latest runs, and on the red ones that a later run has bypassed, whose ids it gives too: a push
 /// need not run what a schedule does, and a path filter skips jobs.
 fn rule(session: &Session, past: &Past, archive: &Archive, timeline: &mut Timeline) -> (Report, HashSet<u64>) {
-    digest::tip::choose(session, timeline);
+    digest::tip::choose(session, past, timeline);
     let mut runs = digest::fetch(session, archive, slice::from_ref(timeline));
     timeline.note_skipped(archive, &runs);
     let (tip, period) = (&timeline.tip, timeline.period());
@@ -93,7 +93,11 @@ fn rule(session: &Session, past: &Past, archive: &Archive, timeline: &mut Timeli
         let is_its = |run: &&RunInfo| run.workflow_id == latest.workflow_id && run.event == Event::Schedule;
         period.iter().copied().filter(is_its).find(|run| has_result(run)).filter(|run| !is_green(run))
     };
-    let red = tip.latest.iter().filter_map(last_scheduled).chain(tip.skipped_while_red.values().map(|it| &it.red));
+    let red = tip
+        .latest
+        .iter()
+        .filter_map(last_scheduled)
+        .chain(tip.skipped_while_red.values().filter(|it| !it.was_cancelled).map(|it| &it.red));
     let mut ids = HashSet::new();
     let bypassed: Vec<RunInfo> =
         red.filter(|run| tip.runs().all(|it| it.id != run.id) && ids.insert(run.id)).cloned().collect();

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 pub use self::excuse::{Policy, review_excuse};
 pub use self::jobs::{Asker, past_decision};
 use super::skipped;
-use crate::judge::JudgedRun;
+use crate::judge::{JudgedRun, Siblings};
 use crate::model::*;
 use crate::workflow::Needs;
 
@@ -29,16 +29,26 @@ pub struct Undone {
 }
 
 /// The problems that count, each with its excuse.
-pub fn problems(report: &Report, policy: &Policy) -> Vec<GatedProblem> {
+pub fn problems(report: &Report, jobs: &[Job], policy: &Policy) -> Vec<GatedProblem> {
     // A report that cannot be uploaded after the tests have failed is as little work as one that is skipped.
     let is_tidying =
         |it: &Finding| it.basis == Basis::Aftermath && it.failure.step.as_deref().is_some_and(skipped::is_housekeeping);
     let counted = report.problems.iter().filter(|problem| !problem.findings.iter().all(is_tidying));
+    let counted = counted.filter(|problem| !only_sums_up(problem, jobs));
     let gated = |problem: &Problem| {
         let (excused_by, why) = policy.excuse(problem, report.runs.first());
         GatedProblem { problem: problem.clone(), excused_by, why }
     };
     counted.map(gated).collect()
+}
+
+/// A job such as "all checks" fails whenever another does, and each of those is judged for itself. A job's words alone
+/// could be its own script's, so it must also have begun after another was red.
+fn only_sums_up(problem: &Problem, jobs: &[Job]) -> bool {
+    let has_waited = |job: &Job| Siblings::of(jobs).were_red_before(job);
+    let is_of_gate =
+        |it: &Finding| it.basis == Basis::Gate && jobs.iter().any(|job| it.failure.is_of(job) && has_waited(job));
+    problem.ruling.standing == Standing::KnockOn && problem.findings.iter().all(is_of_gate)
 }
 
 pub fn are_excused(problems: &[GatedProblem]) -> bool {

@@ -40,12 +40,12 @@ pub fn judge(
         }
         Conclusion::Success if !run.missing.is_empty() => incomplete(State::NotValidated, "skipped every job"),
         Conclusion::Success => match tip.skipped_while_red.get(&info.id) {
-            Some(SkippedWhileRed { jobs, step, red }) => incomplete(
+            Some(skipped @ SkippedWhileRed { jobs, step, .. }) => incomplete(
                 State::NotValidated,
                 &format!(
-                    "skipped {} that failed at {} and has not run since: {}",
+                    "skipped {} that {} and has not run since: {}",
                     step.as_ref().map_or("a job".to_owned(), |step| format!("the step \"{step}\" of a job")),
-                    red.short_sha(),
+                    skipped.fate(),
                     listed(jobs, MOST_NAMED)
                 ),
             ),

@@ -10,6 +10,8 @@ use crate::model::{Category, Job, Likeness, OnBase, RunInfo};
 
 /// How many of the base's later runs are looked into.
 const MAX_PROBES: usize = 4;
+/// How many of the newest may have skipped the job.
+const MAX_SKIPPING: usize = 8;
 
 /// The base's runs up to now, newest first. They are listed once for all of a run's problems.
 #[derive(Default)]
@@ -40,8 +42,9 @@ impl LaterRuns {
             }
             _ => false,
         };
-        let (mut fixed, mut last_red) = (0, later.len());
-        later.first().filter(|latest| is_rid(latest))?;
+        let has_run = |other: &&RunInfo| !matches!(suspect.look(archive, other), Outcome::NotRun);
+        let mut fixed = later.iter().take(MAX_SKIPPING).position(has_run).filter(|&latest| is_rid(later[latest]))?;
+        let mut last_red = later.len();
         for _ in 1..MAX_PROBES {
             // The fix tends to follow the last red run, which costs nothing to find.
             let after_red = (fixed + 1..last_red).find(|&at| later[at].conclusion.is_failure()).unwrap_or(last_red) - 1;

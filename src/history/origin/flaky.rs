@@ -6,18 +6,19 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::SignedDuration;
 
-use super::on_base::latest_outcome;
 use super::suspect::{Outcome, Suspect};
 use crate::history::reruns::{self, Rerun};
-use crate::history::runs::{head, is_branch_run, is_from_fork, newest_first, precedes};
-use crate::history::{Archive, RunQuery};
-use crate::model::{Conclusion, Job, Likeness, PastJob, Recurrence, Reruns, RunInfo, Unlike};
+use crate::history::runs::{has_result, head, is_branch_run, is_from_fork, newest_first, precedes};
+use crate::history::{Archive, End, RunQuery};
+use crate::model::{Conclusion, Event, Job, Likeness, PastJob, Recurrence, Reruns, RunInfo, Unlike};
 
 const LOOK_BACK: SignedDuration = SignedDuration::from_hours(30 * 24);
 const RUNS_SEARCHED: usize = 450;
 /// How many commits with a re-run are asked for, and how many logs of each. What the store holds is counted too.
 const COMMITS_READ: usize = 12;
 const LOGS_PER_COMMIT: usize = 3;
+/// How many of a pull request's runs are tried for one that came as far as the problem.
+const PUSHES_TRIED: usize = 4;
 /// How many passes are read to see whether they had the versions of the failures before them.
 const PASSES_READ: usize = 2;
 
@@ -54,17 +55,35 @@ pub fn recurrence(archive: &Archive, suspect: &Suspect) -> (Recurrence, u32) {
     (found, tries)
 }
 
-/// The same of a pull request's previous run among `recent`. A push must not give a broken test a fresh start as a flake.
+/// The same of the last run of a pull request that came as far. Neither a push nor the merge queue may give a broken test
+/// a fresh start as a flake.
 pub fn recurrence_across_pushes(archive: &Archive, suspect: &Suspect, recent: &[RunInfo]) -> Recurrence {
-    let run = suspect.run;
-    let is_earlier = |it: &&RunInfo| (head(it), &it.event) == (head(run), &run.event) && precedes(it, run);
-    let earlier: Vec<RunInfo> = recent.iter().filter(is_earlier).cloned().collect();
-    match latest_outcome(archive, suspect, &earlier).map(|(_, outcome)| outcome) {
-        Some(outcome) if outcome.has_problem() => Recurrence::AtLastPush,
-        Some(Outcome::Unread) => Recurrence::Unread,
-        Some(Outcome::Ran(Likeness::Unproven, _)) if archive.source.ran_short() => Recurrence::Unread,
-        _ => Recurrence::First,
+    let Some(earlier) = earlier_proposals(archive, suspect.run, recent) else { return Recurrence::Unread };
+    for other in earlier.iter().filter(|it| precedes(it, suspect.run) && has_result(it)).take(PUSHES_TRIED) {
+        let is_rid =
+            |job| suspect.summary(archive, other, job, false).is_some_and(|it| it.is_rid_of(suspect.problem()));
+        match &suspect.look(archive, other) {
+            outcome if outcome.has_problem() => return Recurrence::AtLastPush,
+            Outcome::Unread => return Recurrence::Unread,
+            Outcome::Ran(Likeness::Unproven, _) if archive.source.ran_short() => return Recurrence::Unread,
+            Outcome::Ran(Likeness::Passed, _) => break,
+            Outcome::Ran(Likeness::OtherCause, job) if is_rid(job) => break,
+            _ => {}
+        }
     }
+    Recurrence::First
+}
+
+/// The workflow's runs for the same pull request, newest first. `None` if they could not be listed.
+fn earlier_proposals(archive: &Archive, run: &RunInfo, recent: &[RunInfo]) -> Option<Vec<RunInfo>> {
+    if !run.is_in_merge_queue() {
+        return Some(recent.iter().filter(|it| (head(it), &it.event) == (head(run), &run.event)).cloned().collect());
+    }
+    let Some(commit) = archive.source.pull_head(run) else { return Some(Vec::new()) };
+    let query = RunQuery { workflow_id: Some(run.workflow_id), head_sha: Some(&commit), ..RunQuery::default() };
+    let mut listing = archive.source.runs(&run.repo, query, &|_| true);
+    listing.runs.retain(|it| it.event == Event::PullRequest);
+    (listing.end != End::Cut).then_some(listing.runs)
 }
 
 /// The runs of the same workflow, on any branch, in the month before `run`, and those of its own commit at any time.

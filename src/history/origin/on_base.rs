@@ -8,6 +8,8 @@ use crate::model::{Conclusion, Event, Job, Likeness, OnBase, PastJob, RunInfo};
 
 /// How many runs of the base are tried for one in which the job ran.
 const BASE_RUNS_TRIED: usize = 3;
+/// Where a filter skips the job in all of those, how many red runs are tried before them.
+const RED_RUNS_TRIED: usize = 8;
 
 pub fn compare(archive: &Archive, suspect: &Suspect, base: &BranchRuns) -> OnBase {
     let branch = base.branch.clone();
@@ -71,13 +73,22 @@ pub fn latest_outcome<'r>(archive: &Archive, suspect: &Suspect, runs: &'r [RunIn
     // A job that runs out of time can leave its run cancelled.
     let may_time_out = suspect.members.iter().any(|(job, _)| job.conclusion == Conclusion::Cancelled);
     let counts = |run: &&RunInfo| has_result(run) || (may_time_out && run.conclusion == Conclusion::Cancelled);
+    let runs: Vec<&RunInfo> = runs.iter().filter(counts).collect();
+    let (newest, older) = runs.split_at(runs.len().min(BASE_RUNS_TRIED));
+    let shown =
+        |&run: &&'r RunInfo| Some((run, suspect.look(archive, run))).filter(|it| !matches!(it.1, Outcome::NotRun));
     let mut hidden = None;
-    for run in runs.iter().filter(counts).take(BASE_RUNS_TRIED) {
-        match suspect.look(archive, run) {
-            Outcome::NotRun => {}
-            outcome if outcome.is(Likeness::Hidden) => hidden = hidden.or(Some((run, outcome))),
-            outcome => return Some((run, outcome)),
+    for (run, outcome) in newest.iter().filter_map(shown) {
+        if !outcome.is(Likeness::Hidden) {
+            return Some((run, outcome));
         }
+        hidden = hidden.or(Some((run, outcome)));
     }
-    hidden
+    // Green runs may be many, and each costs a request. They matter only after a run in which the job failed.
+    hidden.or_else(|| {
+        let mut red = older.iter().enumerate().filter(|(_, run)| !is_green(run)).take(RED_RUNS_TRIED);
+        let (place, found) = red.find_map(|(place, run)| Some((place, shown(run)?)))?;
+        let mut since = older[..place].iter().rev().filter(|run| is_green(run) && !found.1.is(Likeness::Passed));
+        Some(since.find_map(shown).unwrap_or(found))
+    })
 }

@@ -8,11 +8,12 @@ use std::collections::HashSet;
 use super::sheet::text::{code, prose};
 use super::sheet::{self, Group, Sheet, fold};
 use super::{annotations, escape};
-use crate::model::{Briefing, MissingKind, Problem, Standing, counted};
+use crate::model::{Briefing, MissingKind, Problem, RunInfo, Standing, counted};
 
 const SHORT_COMMIT: usize = 7;
 const MAX_GAPS: usize = 10;
 /// A fork's author cannot re-run, and would otherwise push an empty commit.
+const HOW_TO_QUEUE: &str = "No push is needed: add the pull request to the merge queue again.";
 const HOW_TO_RERUN: &str = "No push is needed: anyone with write access can re-run the failed jobs on the run's page.";
 const FOOTER: &str = "Written by ci-triage, and brought up to date as each workflow ends.";
 const FOR_THE_REST: &str = "For everything, run <code>ci-triage</code> with this pull request's URL.";
@@ -139,7 +140,8 @@ fn jobs_listed_in_part(briefing: &Briefing) -> usize {
 fn how_to_rerun(briefing: &Briefing) -> Option<String> {
     let is_all_it_takes =
         briefing.problems.first().is_some_and(|it| matches!(it.ruling.standing, Standing::Retry | Standing::Flaky));
-    is_all_it_takes.then(|| HOW_TO_RERUN.to_owned())
+    let is_queued = briefing.runs.iter().any(RunInfo::is_in_merge_queue);
+    is_all_it_takes.then(|| if is_queued { HOW_TO_QUEUE } else { HOW_TO_RERUN }.to_owned())
 }
 
 /// The folds that follow the problems.

@@ -97,6 +97,19 @@ impl File {
             .is_some_and(|on| on.get(event).is_some() || on.one_or_many().iter().any(|it| it.text() == Some(event)))
     }
 
+    /// Why a job of it would not report on every merge. `has_queue` says that other workflows run in a merge queue.
+    pub fn gap_in_merges(&self, has_queue: bool) -> Option<&'static str> {
+        let filters = self.get("on").and_then(|on| on.get("pull_request"));
+        if filters.is_some_and(|it| it.get("paths").or(it.get("paths-ignore")).is_some()) {
+            return Some(
+                "Move the workflow's path filter to its jobs first: a required check that never starts blocks a merge.",
+            );
+        }
+        (has_queue && !self.is_started_by("merge_group")).then_some(
+            "Add `merge_group` to the workflow's `on` first: a required check that never starts blocks the queue.",
+        )
+    }
+
     /// The bot's workflow, which starts when others end.
     pub fn is_bot(&self) -> bool {
         self.is_started_by("workflow_run")

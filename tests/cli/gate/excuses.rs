@@ -190,6 +190,16 @@ fn a_flaky_test_blocks_if_it_also_ended_the_pull_requests_previous_run() {
     assert_blocks(&after(Run::new(50, [flaky()])), "previous run");
     assert_passes(&after(Run::new(50, [flaky()]).rerun([passing()])), &["flaky"]);
     assert_passes(&after(Run::new(50, [failing(&[BUG])])), &["flaky"]);
+
+    let pushes = [Run::new(50, [flaky()]), Run::new(51, [Job::broken("test")])];
+    let pushes = pushes.map(|run| Run { sha: sha(run.id), ..run.of_pull(&pull()) });
+    assert_blocks(&gate(also(with_jobs([flaky()]), pushes)), "previous run");
+
+    let queued = changed(with_jobs([flaky()]), |run| {
+        (run.event, run.head_repo) = ("merge_group", REPO.to_owned());
+        (run.branch, run.sha) = (format!("gh-readonly-queue/main/pr-7-{}", sha(2)), sha(60));
+    });
+    assert_blocks(&gate(also(queued, [Run::new(50, [flaky()]).of_pull(&pull())])), "previous run");
 }
 
 #[test]
@@ -204,4 +214,24 @@ fn the_bases_failure_blocks_if_it_stopped_a_build_or_was_fixed_before_the_run() 
     assert_passes(&allowed(failing(&[BUG]), None), &["base"]);
     assert_blocks(&allowed(failing(&[BUG]), Some(Run::new(3, [passing()]))), "may have brought it back");
     assert_blocks(&allowed(Job::failed("test", "lid/seal.go:3:9: undefined: ring"), None), "was not built");
+}
+
+#[test]
+fn a_flaky_test_that_stands_on_the_base_blocks_however_often_its_job_was_skipped_since() {
+    let skipping = |id| Run::new(id, [Job::ended("test", "skipped"), Job::passed("docs")]);
+    let after = |between: Run| {
+        gate(also(with_jobs([flaky()]), [Run::new(3, [flaky()]), between].into_iter().chain((5..12).map(skipping))))
+    };
+    assert_blocks(&after(skipping(4)), "--allow base");
+    assert_passes(&after(Run::new(4, [passing()])), &["flaky"]);
+}
+
+#[test]
+fn a_job_that_only_sums_up_the_others_does_not_block_beside_a_flake() {
+    let parallel = || Job::failed("all checks", "Some jobs failed");
+    let summing = || Job { overrides: json!({ "started_at": "2025-03-01T01:50:00Z" }), ..parallel() };
+    assert_blocks(&gate(with_jobs([flaky(), parallel()])), "Its work was not done");
+    assert_passes(&gate(with_jobs([flaky(), summing()])), &["flaky"]);
+    assert_blocks(&gate(with_jobs([failing(&[BUG]), summing()])), "test_empty");
+    assert_eq!(gate(with_jobs([passing(), summing()]))["decision"], "block");
 }

@@ -257,6 +257,15 @@ fn a_job_that_was_red_and_has_only_been_skipped_since_is_not_validated() {
     let red = || with(1, Job::broken("test (linux)"));
     assert_decides(&digest_of([red(), skipping(2), skipping(3)]), "incomplete", "skipped a job that failed");
     assert_decides(&digest_of([red(), with(2, Job::passed("test (linux)")), skipping(3)]), "go", "[]");
+    assert_decides(&digest_of([red()].into_iter().chain((2..40).map(skipping))), "incomplete", "failed at 0000001");
+
+    let alarm = Run::new(1, [Job::broken("changes"), Job::failed("test", "Some jobs failed")]);
+    assert_decides(&digest_of([alarm, skipping(2)]), "go", "[]");
+
+    let stopped = |job| Run { conclusion: Some("cancelled"), ..with(1, job) };
+    let running = Job { steps: vec![("Test".to_owned(), "cancelled")], ..Job::ended("test", "cancelled") };
+    assert_decides(&digest_of([stopped(running), skipping(2)]), "incomplete", "a job that was cancelled");
+    assert_decides(&digest_of([stopped(Job::ended("test", "cancelled")), skipping(2)]), "go", "[]");
 }
 
 #[test]
@@ -297,7 +306,39 @@ fn a_tag_has_what_its_commits_branch_left_red() {
         Scenario::of(runs).start().sandbox().json(&["digest", "--repo", REPO, "--tag", "v1"])
     };
     assert_decides(&tagged(red(1)), "incomplete", "CI was red at 0000001 and has not run since");
+    assert_decides(&tagged(Run { event: "schedule", ..red(1) }), "incomplete", "CI was red at 0000001");
     assert_decides(&tagged(green(1)), "go", "[]");
+}
+
+#[test]
+fn a_tag_takes_over_the_green_runs_of_its_commit_with_what_they_skipped() {
+    let tagged = |first: Run| {
+        let skipping = Run::new(2, [Job::passed("docs"), Job::ended("test", "skipped")]);
+        let server = Scenario::of([first, skipping, green(3).workflow("Release").at("v1", &sha(2))]).start();
+        let sandbox = server.sandbox();
+        sandbox.write(".github/ci-triage.toml", "[digest]\nrequired = ['CI']");
+        sandbox.json(&["digest", "--repo", REPO, "--tag", "v1"])
+    };
+    assert_decides(&tagged(red(1)), "incomplete", "skipped a job that failed at 0000001");
+    assert_decides(&tagged(green(1)), "go", "[]");
+}
+
+#[test]
+fn a_release_branch_has_what_was_red_where_it_left_the_default_branch() {
+    let released = |at_fork: Run, branches: &str| {
+        let skipping = Run::new(3, [Job::passed("docs"), Job::ended("test", "skipped")]).at("next", &sha(3));
+        let tagged = green(4).workflow("Release").at("v1", &sha(3));
+        let scenario = comparing(Scenario::of([at_fork, green(2), skipping, tagged]), 1, &[])
+            .file(".github/workflows/docs.yml", &format!("on:\n  push: {{ branches: {branches} }}\njobs: {{}}\n"));
+        let server = scenario.start();
+        let [branch, tag] = ["next", "v1"].map(|it| server.sandbox().json(&["digest", "--repo", REPO, "--branch", it]));
+        assert_eq!(branch["decision"], tag["decision"]);
+        branch
+    };
+    assert_decides(&released(red(1), "[main]"), "incomplete", "skipped a job that failed at 0000001");
+    assert_decides(&released(green(1), "[main]"), "go", "[]");
+    assert_decides(&released(red(1).workflow("Docs"), "[main, next]"), "incomplete", "Docs was red at 0000001");
+    assert_decides(&released(red(1).workflow("Docs"), "[main]"), "go", "[]");
 }
 
 #[test]
