@@ -45,8 +45,9 @@ pub fn choose(session: &Session, past: &Past, timeline: &mut Timeline) {
     let runs: Vec<&RunInfo> = runs.iter().copied().chain(&ancestry.of_commit).chain(&ancestry.before_fork).collect();
     // A workflow that never starts on this branch could never make up for a failure from before the fork.
     let is_of_default_only = |last: &RunInfo| {
-        let branch = ancestry.of_commit.first().and_then(RunInfo::raw_branch).unwrap_or(timeline.tip.branch.raw());
-        ancestry.before_fork.contains(last) && !commit::may_start_on(session, &commit, branch, last)
+        let origin = ancestry.of_commit.first().and_then(RunInfo::raw_branch);
+        let mut branches = origin.into_iter().chain([timeline.tip.branch.raw()]);
+        ancestry.before_fork.contains(last) && !branches.any(|it| commit::may_start_on(session, &commit, it, last))
     };
     let mut seen: BTreeSet<u64> = latest.iter().map(|run| run.workflow_id).collect();
     let is_open = |run: &RunInfo| run.conclusion.is_failure() || run.conclusion == Conclusion::Unfinished;

@@ -332,7 +332,7 @@ fn a_release_branch_has_what_was_red_where_it_left_the_default_branch() {
             .file(".github/workflows/docs.yml", &format!("on:\n  push: {{ branches: {branches} }}\njobs: {{}}\n"));
         let server = scenario.start();
         let [branch, tag] = ["next", "v1"].map(|it| server.sandbox().json(&["digest", "--repo", REPO, "--branch", it]));
-        assert_eq!(branch["decision"], tag["decision"]);
+        assert_eq!(branch["branches"][0]["reasons"], tag["branches"][0]["reasons"]);
         branch
     };
     assert_decides(&released(red(1), "[main]"), "incomplete", "skipped a job that failed at 0000001");
