@@ -12,6 +12,8 @@ const FINGERPRINT_LENGTH: usize = 12;
 pub struct Digest {
     /// The workflows that must have run, by name or file name. They [count](counting.md) whatever started them.
     pub required: Vec<String>,
+    /// The jobs that a release can do without when they have only been skipped since they failed, with `*` and `?`.
+    pub may_skip: Vec<String>,
 }
 
 /// A [waiver](digest.md#waivers) covers one problem. The digest prints the stanza for each blocker.

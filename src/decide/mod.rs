@@ -9,7 +9,7 @@ mod job;
 mod origin;
 pub mod release;
 pub mod retry;
-mod skipped;
+pub mod skipped;
 mod summary;
 mod table;
 pub mod track;

@@ -37,12 +37,20 @@ struct WireCommit {
 struct Authored {
     message: Option<String>,
     author: Option<Person>,
+    committer: Option<Person>,
 }
 
 #[derive(Deserialize)]
 struct Person {
     login: Option<String>,
     name: Option<String>,
+    date: Option<String>,
+}
+
+impl WireCommit {
+    fn time(&self) -> Option<jiff::Timestamp> {
+        self.commit.as_ref()?.committer.as_ref()?.date.as_ref()?.parse().ok()
+    }
 }
 
 impl From<WireCommit> for Commit {
@@ -84,6 +92,7 @@ impl GitHub {
         let route = Route::repo(repo, format!("compare/{base}...{head}")).query("per_page", COMMITS_ASKED);
         let WireComparison { merge_base_commit, total_commits, commits, files } = self.get(&route)?;
         Ok(Comparison {
+            merge_base_time: merge_base_commit.as_ref().and_then(WireCommit::time),
             merge_base: merge_base_commit.map(|commit| commit.sha).unwrap_or_default(),
             total_commits: total_commits.max(commits.len() as u64),
             commits: commits.into_iter().take(COMMITS_ASKED).map(Commit::from).collect(),

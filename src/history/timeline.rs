@@ -1,11 +1,13 @@
 //! A branch's runs over a period.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::runs::{has_result, is_green};
 use super::skipped::{self, skipped_while_red};
+use super::summary::JobSummary;
 use super::{Archive, End};
 use crate::judge::JudgedRun;
 use crate::model::{Conclusion, Gap, Job, Run, RunInfo, Tip};
@@ -64,13 +66,19 @@ impl Timeline {
     }
 
     /// Notes the skipped jobs that matter: those of a green run that were last red, and those of a red run that the last
-    /// green one skipped too, which no failure kept from running.
-    pub fn note_skipped(&mut self, archive: &Archive, runs: &[JudgedRun]) {
+    /// green one skipped too, which no failure kept from running. `may_skip` takes a green run, a red one and its job.
+    pub fn note_skipped(
+        &mut self,
+        archive: &Archive,
+        runs: &[JudgedRun],
+        may_skip: impl Fn(&RunInfo, &RunInfo, &Job) -> bool,
+    ) {
         for run in runs {
             let Some(info) = run.info.as_ref().filter(|it| self.tip.latest.contains(it)) else { continue };
             if is_green(info) {
                 let branch = self.runs.iter().chain(&self.ancestry.of_commit).chain(&self.ancestry.before_fork);
-                let red = skipped_while_red((info, &run.jobs), branch, usize::MAX, archive);
+                let stored = Stored { archive, may_skip: &|red, job| may_skip(info, red, job) };
+                let red = skipped_while_red((info, &run.jobs), branch, usize::MAX, &stored);
                 self.tip.skipped_while_red.extend(red.map(|red| (info.id, red)));
                 continue;
             }
@@ -87,22 +95,31 @@ impl Timeline {
     }
 }
 
-impl skipped::Earlier for Archive<'_> {
+struct Stored<'a> {
+    archive: &'a Archive<'a>,
+    may_skip: &'a dyn Fn(&RunInfo, &Job) -> bool,
+}
+
+impl Stored<'_> {
+    fn summary(&self, run: &RunInfo, job: &Job) -> Option<Rc<JobSummary>> {
+        self.archive.load_summaries(&[(run, job)]);
+        self.archive.known_summary(run, job)
+    }
+}
+
+impl skipped::Earlier for Stored<'_> {
     fn jobs(&self, run: &RunInfo) -> Vec<Job> {
-        let attempts = Archive::jobs(self, run).unwrap_or_default();
+        let attempts = self.archive.jobs(run).unwrap_or_default();
         attempts.after(run.attempt).into_iter().map(|listed| listed.job.clone()).collect()
     }
 
-    fn is_knock_on(&self, run: &RunInfo, failed: &Job) -> bool {
-        let summary = || {
-            self.load_summaries(&[(run, failed)]);
-            self.known_summary(run, failed)
-        };
-        failed.conclusion == Conclusion::Failure && summary().is_some_and(|it| it.has_log && it.problems.is_empty())
+    /// So is one that failed only to say that others had, since it may be skipped whenever all is well.
+    fn is_dispensable(&self, run: &RunInfo, failed: &Job) -> bool {
+        let is_knock_on = || self.summary(run, failed).is_some_and(|it| it.has_log && it.problems.is_empty());
+        failed.conclusion == Conclusion::Failure && is_knock_on() || (self.may_skip)(run, failed)
     }
 
     fn skipped_step(&self, run: &RunInfo, failed: &Job, pass: &Job) -> Option<String> {
-        self.load_summaries(&[(run, failed)]);
-        self.known_summary(run, failed)?.problems.iter().find(|it| it.is_skipped_by(pass))?.step.clone()
+        self.summary(run, failed)?.problems.iter().find(|it| it.is_skipped_by(pass))?.step.clone()
     }
 }

@@ -19,6 +19,7 @@ pub struct ListedJob {
 /// What lies between two commits.
 pub struct Comparison {
     pub merge_base: String,
+    pub merge_base_time: Option<Timestamp>,
     pub total_commits: u64,
     /// The first hundred.
     pub commits: Vec<Commit>,

@@ -68,6 +68,15 @@ pub fn family(name: &str) -> String {
     stems.filter(|stem| !stem.is_empty()).collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
+/// A matrix or a called workflow that never begins is listed as one job, with its name unexpanded. Whether `name` is of a
+/// job that such a one stands for.
+pub fn is_part_of(name: &str, unexpanded: &str) -> bool {
+    match unexpanded.split_once("${{") {
+        Some((start, _)) => name.starts_with(start),
+        None => name.strip_prefix(unexpanded).is_some_and(|rest| rest.starts_with(" (") || rest.starts_with(" / ")),
+    }
+}
+
 /// Whether the job runs one part of a test suite, as `tests (3/8)` or `shard 2` does.
 pub fn is_shard(name: &str) -> bool {
     let is_fraction = name.as_bytes().windows(3).any(|three| matches!(three, [b'0'..=b'9', b'/', b'0'..=b'9']));

@@ -3,6 +3,7 @@
 mod action;
 mod calls;
 mod checks;
+mod condition;
 mod directory;
 mod examine;
 mod expression;
@@ -27,6 +28,7 @@ mod yaml;
 
 pub use action::is_action_metadata;
 pub use calls::{Call, Calls};
+pub use condition::{Runs, when_job_runs};
 pub use directory::{Directory, working_directory};
 pub use needs::Needs;
 pub use paste::looks_like_workflow;

@@ -8,7 +8,7 @@ use jiff::SignedDuration;
 use crate::decide::release::is_required;
 use crate::github::Pull;
 use crate::history::runs::is_green;
-use crate::model::{Bearing, Conclusion, Event, Job, RunInfo};
+use crate::model::{Bearing, Conclusion, Event, Job, RunInfo, job_name};
 
 /// A concurrency group stops a run as soon as its rival is created. This allows for the jobs' clean-up.
 const CANCELLING: SignedDuration = SignedDuration::from_mins(5);
@@ -145,11 +145,7 @@ fn has_run_again(old: &Job, now: &[Job]) -> bool {
     if namesakes.peek().is_some() {
         return namesakes.any(has_run);
     }
-    // A matrix or a called workflow that is cancelled before it begins is listed as one job, with its name unexpanded.
-    let is_part = |job: &&Job| match old.name.split_once("${{") {
-        Some((start, _)) => job.name.starts_with(start),
-        None => job.name.strip_prefix(&*old.name).is_some_and(|rest| rest.starts_with(" (") || rest.starts_with(" / ")),
-    };
+    let is_part = |job: &&Job| job_name::is_part_of(&job.name, &old.name);
     old.conclusion == Conclusion::Cancelled && old.steps.is_empty() && now.iter().filter(is_part).any(has_run)
 }
 

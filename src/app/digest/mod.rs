@@ -50,7 +50,7 @@ pub fn digest(request: &Request, context: &Context) -> anyhow::Result<Digested> 
     timelines.iter_mut().for_each(|timeline| tip::choose(&session, &past, timeline));
     timelines.iter_mut().for_each(|timeline| tip::check_requirements(&session, timeline));
     let runs = fetch(&session, &archive, &timelines);
-    timelines.iter_mut().for_each(|timeline| timeline.note_skipped(&archive, &runs));
+    timelines.iter_mut().for_each(|timeline| tip::note_skipped(&session, &archive, timeline, &runs));
     let mut digest = compile(&session, &past, &archive, &timelines, &runs);
     let (deadlines, unread) = super::annotations::extras::will_break_soon(&session, &runs)?;
     digest.will_break_soon = deadlines;

@@ -6,16 +6,21 @@ use crate::app::commit::{self, Checks, Commit, Lookup};
 use crate::app::past::Past;
 use crate::app::session::Session;
 use crate::decide::release::is_required;
-use crate::history::Timeline;
+use crate::decide::skipped;
 use crate::history::runs::{has_result, is_green};
+use crate::history::{Archive, Timeline};
+use crate::judge::JudgedRun;
 use crate::model::{Conclusion, Event, RunInfo, Tip};
+use crate::workflow::{self, Runs};
 
 /// Fills in the timeline's tip.
 pub fn choose(session: &Session, past: &Past, timeline: &mut Timeline) {
     let (required, lookup) = (&session.context.config.digest.required, Lookup::new(&session.github));
     let asked_for = timeline.unrelated.iter().filter(|run| is_required(required, run));
     let runs: Vec<&RunInfo> = timeline.runs.iter().chain(asked_for).collect();
-    let head = timeline.tip.head.as_deref().filter(|head| runs.iter().any(|run| run.head_sha == *head));
+    // A tag may start no workflow, and is then judged by its commit's push.
+    let is_pushed = timeline.runs.is_empty() && timeline.at_head.iter().any(|run| run.event == Event::Push);
+    let head = timeline.tip.head.as_deref().filter(|head| is_pushed || runs.iter().any(|run| run.head_sha == *head));
     let Some(commit) = head.or_else(|| newest_commit(&timeline.runs)).map(str::to_owned) else { return };
     let counted_at = |runs: &[&RunInfo], commit: &str, workflow: Option<u64>| {
         let there = runs.iter().filter(|run| run.head_sha == commit && workflow.is_none_or(|id| id == run.workflow_id));
@@ -51,14 +56,19 @@ pub fn choose(session: &Session, past: &Past, timeline: &mut Timeline) {
     };
     let mut seen: BTreeSet<u64> = latest.iter().map(|run| run.workflow_id).collect();
     let is_open = |run: &RunInfo| run.conclusion.is_failure() || run.conclusion == Conclusion::Unfinished;
-    let mut left_behind = Vec::new();
+    let (mut left_behind, mut notes) = (Vec::new(), Vec::new());
     for last in runs.iter().filter(|run| is_open(run) || run.conclusion == Conclusion::Success) {
         if seen.insert(last.workflow_id) {
             let mut open = counted_at(&runs, &last.head_sha, Some(last.workflow_id));
             open.retain(is_open);
             // Whether a workflow still exists only spares an objection, so a refusal to say is no gap.
             let is_deleted = || session.github.is_workflow_deleted(&last.repo, last.workflow_id).unwrap_or(false);
-            if !open.is_empty() && !is_of_default_only(last) && !is_deleted() {
+            if open.is_empty() || is_deleted() {
+                continue;
+            } else if is_of_default_only(last) {
+                let (name, at) = (&last.workflow_name, last.short_sha());
+                notes.push(format!("{name} did not pass at {at}, where this branch began, and does not run here."));
+            } else {
                 left_behind.extend(open);
             }
         }
@@ -68,9 +78,19 @@ pub fn choose(session: &Session, past: &Past, timeline: &mut Timeline) {
     let tip = &mut timeline.tip;
     tip.run_on_push = run_on_push;
     tip.is_current &= is_listed;
-    tip.notes.extend(commit::uncounted_red(&filed, required));
+    tip.notes.extend(commit::uncounted_red(&filed, required).into_iter().chain(notes));
     let checks = Checks::read(session, &tip.repo, &commit, filed.len(), &latest).runs;
     (tip.commit, tip.latest, tip.left_behind, tip.checks) = (Some(commit), latest, left_behind, checks);
+}
+
+/// Notes what the chosen tip's `runs` skipped.
+pub fn note_skipped(session: &Session, archive: &Archive, timeline: &mut Timeline, runs: &[JudgedRun]) {
+    let named: Vec<&str> = session.context.config.digest.may_skip.iter().map(String::as_str).collect();
+    timeline.note_skipped(archive, runs, |green, red, job| {
+        let when = || workflow::when_job_runs(&session.workflow_text(green, &green.workflow_path)?, &job.name);
+        skipped::is_named(&job.name, &named)
+            || when().is_some_and(|it| it == Runs::NeverWhenGreen || green.head_branch != red.head_branch)
+    });
 }
 
 /// Holds the chosen tip against the checks that its branch requires, and the workflows that a push to it starts.
@@ -82,8 +102,10 @@ pub fn check_requirements(session: &Session, Timeline { tip, runs, ancestry, .. 
     let before = runs.iter().find(|run| run.event == Event::Push && Some(&run.head_sha) != tip.commit.as_ref());
     let unmet = commit::unmet_on_branch(session, tip, before.map(|run| &*run.head_sha))
         .unwrap_or_else(|error| Some(format!("The checks that {} requires could not be read: {error:#}.", tip.branch)));
-    tip.unmet =
-        unmet.into_iter().chain(not_started(session, tip, &[&runs[..], &ancestry.of_commit].concat())).collect();
+    // A release's own commit, such as a bot's change of version, often starts nothing on purpose.
+    let has_started = ancestry.of_commit.iter().any(|run| Some(&run.head_sha) == tip.commit.as_ref());
+    let pushes = [&runs[..], if has_started { &ancestry.of_commit } else { &[] }].concat();
+    tip.unmet = unmet.into_iter().chain(not_started(session, tip, &pushes)).collect();
 }
 
 /// A sentence on each workflow that ran for an earlier push, and that its filters do not keep from this one.

@@ -43,7 +43,7 @@ pub fn judge(
             Some(skipped @ SkippedWhileRed { jobs, step, .. }) => incomplete(
                 State::NotValidated,
                 &format!(
-                    "skipped {} that {} and has not run since: {}",
+                    "skipped {} that {} and has not run since: {}. Run it, or name the job under `digest.may_skip`",
                     step.as_ref().map_or("a job".to_owned(), |step| format!("the step \"{step}\" of a job")),
                     skipped.fate(),
                     listed(jobs, MOST_NAMED)

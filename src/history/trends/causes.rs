@@ -8,7 +8,7 @@ use crate::history::sightings::Sighting;
 use crate::history::summary::ProblemSummary;
 use crate::history::test_history::TestHistory;
 use crate::history::{Archive, Timeline};
-use crate::model::{CauseSpan, Conclusion, Job, Landmark, RunInfo};
+use crate::model::{CauseSpan, Conclusion, Job, Landmark, RunInfo, job_name};
 
 /// How many green runs are asked for in search of one that ran the job.
 const GREEN_RUNS_TRIED: usize = 10;
@@ -131,16 +131,12 @@ fn is_rid_of(archive: &Archive, run: &RunInfo, name: &str, problem: &ProblemSumm
         return false;
     };
     let mut named = attempts.executed().map(|listed| &listed.job).filter(|job| job.name == name).peekable();
-    let has_skipped = || attempts.all().iter().any(|listed| is_skipped_matrix_of(&listed.job, name));
+    let stands_for_it = |job: &Job| job.conclusion == Conclusion::Skipped && job_name::is_part_of(name, &job.name);
+    let has_skipped = || attempts.all().iter().any(|listed| stands_for_it(&listed.job));
     if named.peek().is_none() {
         return is_green(run) && !has_skipped();
     }
     let lacks_it = |job: &Job| archive.known_summary(run, job).is_some_and(|summary| summary.is_rid_of(problem));
     let has_passed = |job: &Job| job.conclusion == Conclusion::Success && !problem.is_skipped_by(job);
     named.any(|job| has_passed(job) || (job.conclusion.is_failure() && lacks_it(job)))
-}
-
-/// A skipped matrix or call is listed once, under a name without its values.
-fn is_skipped_matrix_of(job: &Job, name: &str) -> bool {
-    job.conclusion == Conclusion::Skipped && name.starts_with(job.name.split("${{").next().unwrap_or_default())
 }

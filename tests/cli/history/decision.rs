@@ -342,6 +342,57 @@ fn a_release_branch_has_what_was_red_where_it_left_the_default_branch() {
 }
 
 #[test]
+fn a_tag_needs_no_run_of_its_own_and_a_commit_that_started_nothing_has_its_parents_past() {
+    let tagged = |runs: Vec<Run>, commit: u64| {
+        let fork = json!({ "sha": sha(commit), "commit": { "committer": { "date": "2025-03-01T00:02:00Z" } } });
+        let scenario = Scenario { heads: [("v1".to_owned(), sha(commit))].into(), ..Scenario::of(runs) }
+            .file(".github/workflows/ci.yml", "on:\n  push: { branches: [main] }\njobs: {}\n")
+            .route("/compare/", move |_, _| Some(Reply::json(200, &json!({ "merge_base_commit": fork }))));
+        scenario.start().sandbox().json(&["digest", "--repo", REPO, "--tag", "v1"])
+    };
+    assert_decides(&tagged(vec![green(1), red(2)], 1), "go", "[]");
+    assert_decides(&tagged(vec![red(1), green(2)], 1), "no-go", "CI failed");
+    let bumped = |parent, later| tagged(vec![parent, later, green(4).workflow("Release").at("v1", &sha(2))], 2);
+    assert_decides(&bumped(red(1), green(3)), "incomplete", "CI was red at 0000001");
+    assert_decides(&bumped(green(1), red(3)), "go", "[]");
+}
+
+#[test]
+fn a_skipped_caller_or_matrix_stands_for_its_jobs() {
+    for (failed, skipped) in [("api / test", "api"), ("API py3.12", "API py${{ matrix.py }}")] {
+        let runs =
+            [Run::new(1, [Job::broken(failed)]), Run::new(2, [Job::passed("web"), Job::ended(skipped, "skipped")])];
+        assert_decides(&digest_of(runs), "incomplete", "skipped a job that failed");
+    }
+}
+
+#[test]
+fn a_job_that_only_the_schedule_runs_must_have_passed_there() {
+    let nightly = |id, windows| Run { event: "schedule", ..Run::new(id, [Job::passed("test (linux)"), windows]) };
+    let (broken, push) =
+        (|| nightly(1, Job::broken("test (windows)")), |id| Run::new(id, [Job::passed("test (linux)")]));
+    assert_decides(&digest_of([broken(), push(2), push(3)]), "incomplete", "test (windows)");
+    assert_decides(&digest_of([broken(), nightly(2, Job::passed("test (windows)")), push(3)]), "go", "[]");
+}
+
+#[test]
+fn a_job_that_cannot_run_when_all_is_well_or_that_the_config_names_may_stay_skipped() {
+    let decided = |condition: &str, config: &str| {
+        let runs =
+            [Run::new(1, [Job::broken("notify")]), Run::new(2, [Job::passed("test"), Job::ended("notify", "skipped")])];
+        let workflow = format!("on: push\njobs:\n  notify:\n    if: {condition}\n    steps: [{{ run: a }}]\n");
+        let server = Scenario::of(runs).file(".github/workflows/ci.yml", &workflow).start();
+        let sandbox = server.sandbox();
+        sandbox.write(".github/ci-triage.toml", config);
+        digest(&sandbox)["decision"].take()
+    };
+    let on_main = "github.ref == 'refs/heads/main'";
+    assert_eq!(decided("failure()", ""), "go");
+    assert_eq!(decided(on_main, ""), "incomplete");
+    assert_eq!(decided(on_main, "[digest]\nmay_skip = ['not*']"), "go");
+}
+
+#[test]
 fn the_workflow_that_keeps_the_issues_does_not_decide_a_release() {
     let chore = Run { event: "schedule", ..at(1, red(2).workflow("Triage issues")) };
     assert_decides(&digest_of([green(1), chore]), "go", "[]");
