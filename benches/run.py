@@ -121,7 +121,9 @@ class Bench:
             options = ["--repo", "acme/widgets", "--db", f"{runs}.db", "--format", "json"]
             print(f"A warm store of {runs * 100} jobs and {runs * 1000} failed tests:")
             with self.stand_in(inputs.red_branch(self.folder, runs) | {"quota": AMPLE_QUOTA}) as url:
-                for _cold_then_warm in range(2):
+                cold = self.use([self.binary, "digest", *options], GITHUB_API_URL=url)
+                print(f"  to fill it, the first digest takes {cold.mebibytes:.0f} MiB")
+                for _filling_then_warm in range(2):
                     usages = {
                         name: self.use([self.binary, *words, *options], GITHUB_API_URL=url)
                         for name, words in commands.items()

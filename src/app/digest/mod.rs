@@ -2,6 +2,7 @@
 
 mod gates;
 mod limits;
+pub(super) mod missed;
 pub(super) mod tip;
 
 use anyhow::{Context as _, anyhow, ensure};
@@ -48,9 +49,9 @@ pub fn digest(request: &Request, context: &Context) -> anyhow::Result<Digested> 
     let errors = refusals.iter().map(|gap| anyhow!("{}: {}", gap.source, gap.message)).collect();
 
     timelines.iter_mut().for_each(|timeline| tip::choose(&session, &past, timeline));
-    timelines.iter_mut().for_each(|timeline| tip::check_requirements(&session, timeline));
+    timelines.iter_mut().for_each(|timeline| missed::check_requirements(&session, timeline));
     let runs = fetch(&session, &archive, &timelines);
-    timelines.iter_mut().for_each(|timeline| tip::note_skipped(&session, &archive, timeline, &runs));
+    timelines.iter_mut().for_each(|timeline| missed::note_skipped(&session, &archive, timeline, &runs));
     let mut digest = compile(&session, &past, &archive, &timelines, &runs);
     let (deadlines, unread) = super::annotations::extras::will_break_soon(&session, &runs)?;
     digest.will_break_soon = deadlines;

@@ -87,7 +87,7 @@ impl Survey {
 fn rule(session: &Session, past: &Past, archive: &Archive, timeline: &mut Timeline) -> (Report, HashSet<u64>) {
     digest::tip::choose(session, past, timeline);
     let mut runs = digest::fetch(session, archive, slice::from_ref(timeline));
-    digest::tip::note_skipped(session, archive, timeline, &runs);
+    digest::missed::note_skipped(session, archive, timeline, &runs);
     let (tip, period) = (&timeline.tip, timeline.period());
     let last_scheduled = |latest: &RunInfo| {
         let is_its = |run: &&RunInfo| run.workflow_id == latest.workflow_id && run.event == Event::Schedule;
