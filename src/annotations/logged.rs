@@ -11,7 +11,6 @@ const CAP_FOR_A_JOB: usize = 50;
 
 /// A job with the annotations that are in hand: from GitHub or a pasted page, from its log, or both.
 pub fn job(job: &Job) -> AnnotatedJob {
-    let job = &*job.for_a_look();
     let Job { id, name, conclusion, .. } = job;
     let mut read = AnnotatedJob { id: *id, name: name.clone(), conclusion: *conclusion, ..AnnotatedJob::default() };
     read.is_other_check = job.is_check;
@@ -61,8 +60,8 @@ fn name_actions(job: &mut AnnotatedJob, log: &Evidence) {
     for annotation in &mut job.annotations {
         let Some(rest) = annotation.message.strip_prefix("This action ") else { continue };
         let logged = log.annotations.iter().filter(|it| it.message.contains(first_line(&annotation.message)));
-        let steps =
-            logged.filter_map(|logged| log.steps.iter().rfind(|step| (1..logged.line).contains(&step.first_line)));
+        let steps = logged
+            .filter_map(|logged| log.steps.outline().iter().rfind(|step| (1..logged.line).contains(&step.first_line)));
         let actions: BTreeSet<&str> = steps.filter(|it| it.kind == StepKind::Action).map(|it| &*it.heading).collect();
         if let [action] = Vec::from_iter(actions)[..] {
             annotation.message = format!("The action {action} {rest}");
@@ -73,7 +72,7 @@ fn name_actions(job: &mut AnnotatedJob, log: &Evidence) {
 fn in_log(log: &Evidence) -> Vec<Annotation> {
     let annotation =
         |level, message: &str| Annotation { level: Some(level), message: message.to_owned(), ..Annotation::default() };
-    let lines = log.steps.iter().flat_map(|step| &step.lines);
+    let lines = log.steps.outline().iter().flat_map(|step| &step.lines);
     let errors = lines.filter(|line| matches!(line.mark, Mark::Error | Mark::Trailer));
     let others = log.annotations.iter();
     let others = others.map(|it| annotation(if it.is_notice { Level::Notice } else { Level::Warning }, &it.message));

@@ -200,7 +200,8 @@ impl Evidence {
     pub fn is_cut_short(&self) -> bool {
         let has_just_begun = |step: &Step| step.lines.last().is_none_or(|line| line.mark == Mark::Command);
         !self.has_end
-            && (self.has_start || self.dialect == Dialect::Actions && self.steps.last().is_some_and(has_just_begun))
+            && (self.has_start
+                || self.dialect == Dialect::Actions && self.steps.outline().last().is_some_and(has_just_begun))
     }
 }
 

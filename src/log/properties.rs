@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use super::{Evidence, Finder, Interest, Scanner, Sieve, shape_of};
+use super::{Evidence, Finder, Interest, Mark, Scanner, Sieve, Step, shape_of};
 
 #[rustfmt::skip]
 const PIECES: [&str; 26] = [
@@ -82,6 +82,10 @@ proptest! {
         let (plain, mut packed) = (scan(&[log.as_bytes()]), scan(&[log.as_bytes()]));
         packed.steps.pack();
         prop_assert_eq!(&packed.clone(), &plain);
+        let marked = |steps: &[Step]| {
+            steps.iter().flat_map(|step| &step.lines).filter(|line| line.mark != Mark::Output).count()
+        };
+        prop_assert_eq!(marked(packed.steps.outline()), marked(&plain.steps));
         prop_assert!(packed.steps.is_packed());
     }
 

@@ -9,23 +9,34 @@ use flate2::Compression;
 use flate2::read::{DeflateDecoder, DeflateEncoder};
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::Step;
+use super::{Line, Mark, Step};
 
 const IN_MEMORY: &str = "packing in memory cannot fail";
 
-/// Reading packed steps unpacks them for good. Whatever reads every job's should therefore read a clone, which is cheap.
+/// Reading packed steps unpacks them for good. Whatever reads every job's should read their outline or a clone.
 #[derive(Clone, Default, Deserialize)]
 #[serde(from = "Vec<Step>")]
 pub struct StepList {
     plain: OnceLock<Vec<Step>>,
-    packed: Option<Arc<[u8]>>,
+    packed: Option<Arc<Packed>>,
+}
+
+struct Packed {
+    bytes: Box<[u8]>,
+    outline: Vec<Step>,
 }
 
 impl StepList {
     pub fn pack(&mut self) {
         let (json, mut packed) = (serde_json::to_vec(self).expect(IN_MEMORY), Vec::new());
         DeflateEncoder::new(&json[..], Compression::fast()).read_to_end(&mut packed).expect(IN_MEMORY);
-        *self = Self { plain: OnceLock::new(), packed: Some(packed.into()) };
+        let outline = self.drain(..).map(outline_of).collect();
+        *self = Self { plain: OnceLock::new(), packed: Some(Packed { bytes: packed.into(), outline }.into()) };
+    }
+
+    /// The steps with at least their scripts, their marked lines and their last. It unpacks nothing.
+    pub fn outline(&self) -> &[Step] {
+        self.packed.as_ref().map_or_else(|| &self[..], |packed| &packed.outline)
     }
 
     pub fn is_packed(&self) -> bool {
@@ -33,9 +44,17 @@ impl StepList {
     }
 }
 
-fn unpack(packed: &[u8]) -> Vec<Step> {
+fn outline_of(step: Step) -> Step {
+    let last = step.lines.last().map(|line| line.ordinal);
+    // A page of the log viewer has a word in place of the mark.
+    let is_marked = |line: &Line| line.mark != Mark::Output || line.text.trim_start().starts_with("Error: ");
+    let lines = step.lines.iter().filter(|line| is_marked(line) || Some(line.ordinal) == last);
+    Step { lines: lines.cloned().collect(), spare_lines: Vec::new(), blocks: Vec::new(), ..step }
+}
+
+fn unpack(packed: &Packed) -> Vec<Step> {
     let mut json = Vec::new();
-    DeflateDecoder::new(packed).read_to_end(&mut json).expect(IN_MEMORY);
+    DeflateDecoder::new(&packed.bytes[..]).read_to_end(&mut json).expect(IN_MEMORY);
     serde_json::from_slice(&json).expect(IN_MEMORY)
 }
 

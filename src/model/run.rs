@@ -259,8 +259,7 @@ impl Job {
 
     /// A local log that stops before its job does cannot show that the job passed.
     pub fn is_cut_short(&self) -> bool {
-        self.conclusion == Conclusion::Unstated
-            && self.for_a_look().evidence.as_ref().is_some_and(Evidence::is_cut_short)
+        self.conclusion == Conclusion::Unstated && self.evidence.as_ref().is_some_and(Evidence::is_cut_short)
     }
 
     pub fn part_with(&self, line: u64) -> Option<&Part> {

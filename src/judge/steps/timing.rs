@@ -25,7 +25,7 @@ impl Siblings {
     pub fn of<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Self {
         let mut siblings = Self::default();
         for job in jobs {
-            let Some((failed, is_own_failure)) = red_since(&job.for_a_look()) else { continue };
+            let Some((failed, is_own_failure)) = red_since(job) else { continue };
             siblings.earliest.push((failed, job.name.to_string()));
             siblings.earliest.sort();
             siblings.earliest.truncate(2);
@@ -59,7 +59,7 @@ fn red_since(job: &Job) -> Option<(Timestamp, bool)> {
         step.has(Mark::Trailer)
             || step.lines.last().is_some_and(|it| matches!(it.mark, Mark::Error | Mark::ErrorDetail))
     };
-    let step = job.evidence.as_ref()?.steps.iter().find(ends_in_error)?;
+    let step = job.evidence.as_ref()?.steps.outline().iter().find(ends_in_error)?;
     Some((step.failed_at?, !step.lines.iter().any(is_cancellation)))
 }
 
