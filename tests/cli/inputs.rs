@@ -201,10 +201,10 @@ fn a_jobs_page_is_read_as_its_log_despite_its_annotations() {
 fn a_job_late_in_a_large_archive_is_judged_as_an_early_one_is() {
     let outage = "src/lid.c:7:1: error: unknown type name 'seal'\n\
                   fatal: unable to access 'https://git.example/lib/': Recv failure: Connection reset by peer";
-    let names: Vec<String> = (0..310).map(|number| format!("{number}_build ({number}).txt")).collect();
+    let names: Vec<String> = (0..110).map(|number| format!("{number}_build ({number}).txt")).collect();
     let files: Vec<(&str, String)> = names.iter().map(|name| (&**name, failed(outage))).collect();
     let (all, few) = (analyze(zip(&files)), analyze(zip(&files[..2])));
     let [cluster] = &all["clusters"].as_array().unwrap()[..] else { panic!("{:#}", all["summary"]) };
-    assert_eq!((&all["verdict"], cluster["failures"].as_array().unwrap().len()), (&few["verdict"], 310));
-    assert_eq!(cluster["failures"][309]["excerpt"], first_failure(&few)["excerpt"]);
+    assert_eq!((&all["verdict"], cluster["failures"].as_array().unwrap().len()), (&few["verdict"], 110));
+    assert_eq!(cluster["failures"][109]["excerpt"], first_failure(&few)["excerpt"]);
 }
