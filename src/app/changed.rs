@@ -91,7 +91,7 @@ fn is_file(place: &Location, finding: &Finding, file: &str) -> bool {
 
 fn involvement_in(finding: &Finding, jobs: &[Job], files: &[ChangedFile]) -> Involvement {
     let place = finding.failure.location.as_ref().map(|location| &location.path);
-    let mut paths = files.iter().flat_map(|file| file.previous_path.iter().chain([&file.path]));
+    let mut paths = files.iter().flat_map(ChangedFile::paths);
     let own = file_of_test(finding).map(|own| from_root(own, finding, jobs));
     let is_its_file = |path: &Masked| {
         place.is_some_and(|place| place.may_be(path))

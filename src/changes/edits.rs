@@ -36,8 +36,7 @@ impl<'a> Edits<'a> {
         let surroundings = fault.surroundings();
         let named: HashSet<&str> = surroundings.iter().flat_map(|text| own_words(text)).map(file_name).collect();
         let is_doubtful = |&(file, edit): &(&ChangedFile, Edit)| {
-            let mut paths = file.previous_path.iter().chain([&file.path]);
-            paths.any(|path| named.contains(file_name(&normal(path))))
+            file.paths().any(|path| named.contains(file_name(&normal(path))))
                 || edit == Edit::Versions
                 || edit == Edit::OtherCode && may_install(file)
                 || edit == Edit::Prose && may_complain_of_prose(fault)
@@ -69,7 +68,7 @@ pub fn edit_of(file: &ChangedFile, all: &[ChangedFile], fault: &Fault) -> Edit {
         Edit::Prose if reads_prose(fault) => Edit::Unknown,
         kind => kind,
     };
-    file.previous_path.iter().map(|path| of_path(path)).fold(of_path(&file.path), Edit::max)
+    file.paths().map(|path| of_path(path)).fold(Edit::None, Edit::max)
 }
 
 fn kind_of(path: &str, file: &ChangedFile, all: &[ChangedFile]) -> Edit {

@@ -32,6 +32,11 @@ impl Waivers<'_> {
         self.covering(finding).flat_map(|waiver| &waiver.may_skip).map(String::as_str).collect()
     }
 
+    /// The steps that any waiver of a job's findings lets it skip.
+    pub(super) fn may_skip_in(&self, job: &JobRuling, problems: &[Problem]) -> Vec<&str> {
+        findings_of(job, problems).flat_map(|finding| self.may_skip(finding)).collect()
+    }
+
     pub(super) fn covering(&self, finding: &Finding) -> impl Iterator<Item = &config::Waiver> {
         self.all().filter(|waiver| self.today <= waiver.expires && names(waiver, finding))
     }

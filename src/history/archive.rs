@@ -154,9 +154,7 @@ impl<'a> Archive<'a> {
 
     /// How many tests each job ran, where its log can be had and says.
     pub(super) fn tests_run(&self, jobs: &[(&RunInfo, &Job)]) -> Vec<Option<u64>> {
-        let count = |job: Job| {
-            job.evidence?.steps.iter().filter_map(|step| self.catalogue.tests_run(step)).reduce(|sum, it| sum + it)
-        };
+        let count = |job: Job| self.catalogue.tests_run_in(&job.evidence?);
         let mut counts: Vec<_> = jobs.iter().map(|(run, job)| self.store.recall_job(run, job).map(count)).collect();
         let wanted: Vec<_> = jobs.iter().zip(&counts).filter(|(_, known)| known.is_none()).map(|(it, _)| *it).collect();
         self.source.logs(&wanted, &mut |_, read| {

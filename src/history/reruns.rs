@@ -68,8 +68,7 @@ fn of_one_job<'a>(mut times: Vec<(&'a RunInfo, u32, &Job)>) -> Vec<Rerun<'a>> {
     times.dedup_by_key(|&mut (run, attempt, _)| (run.id, attempt));
     times.sort_by_key(|&(_, _, job)| job.started_at);
     let rerun = |(index, &(run, attempt, job)): (usize, &(&'a RunInfo, u32, &Job))| {
-        let has_failed = |step: &Masked| failed_steps(job).any(|it| it == step);
-        let later = || times[index + 1..].iter().filter(|(_, _, later)| !has_skipped_failure(later, has_failed));
+        let later = || times[index + 1..].iter().filter(|(_, _, later)| !has_skipped_step_of(later, job));
         let passed_next = !later().next()?.2.conclusion.is_failure();
         job.conclusion.is_failure().then(|| {
             let (passed_in, pass) =
@@ -95,6 +94,11 @@ pub fn has_moved(archive: &Archive, rerun: &Rerun, may_ask: bool) -> Option<bool
 pub fn has_skipped_failure(later: &Job, has_failed: impl Fn(&Masked) -> bool) -> bool {
     !later.conclusion.is_failure()
         && later.steps.iter().any(|step| step.conclusion == Conclusion::Skipped && has_failed(&step.name))
+}
+
+/// The same for the steps that `failed` in one job.
+pub fn has_skipped_step_of(later: &Job, failed: &Job) -> bool {
+    has_skipped_failure(later, |step| failed_steps(failed).any(|it| it == step))
 }
 
 pub fn failed_steps(job: &Job) -> impl Iterator<Item = &Masked> {

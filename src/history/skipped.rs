@@ -1,8 +1,10 @@
 //! Finds the work that a green run skipped, as a path filter does, and that did not pass when it last ran.
 
-use super::reruns::{failed_steps, has_skipped_failure};
+use std::cell::OnceCell;
+
+use super::reruns::{has_skipped_failure, has_skipped_step_of};
 use super::runs::{has_result, is_green, precedes};
-use crate::model::{Conclusion, Event, Job, Masked, RunInfo, SkippedWhileRed, job_name};
+use crate::model::{Conclusion, Event, Job, RunInfo, SkippedWhileRed, job_name};
 
 /// What is known of a branch's earlier runs.
 pub trait Earlier {
@@ -33,27 +35,27 @@ pub fn skipped_while_red<'a>(
     // A pull request's run tests a merge, and so says nothing of a push's.
     let earlier = earlier.filter(|it| it.event.is_of_pull_request() == green.event.is_of_pull_request());
     let earlier: Vec<&RunInfo> = earlier.take(most).collect();
+    let lists = vec![OnceCell::new(); earlier.len()];
+    let jobs_at = |place: usize| lists[place].get_or_init(|| past.jobs(earlier[place]));
     // A schedule may run more of a matrix than a push does.
     let nightly =
         earlier.iter().find(|it| it.event == Event::Schedule && has_result(it)).filter(|it| it.event != green.event);
     let is_nightly = |run: &RunInfo| nightly.is_some_and(|it| it.id == run.id);
     let in_run = |(place, &red): (usize, &&RunInfo)| {
         let skipped_step = |failed: &Job, later: &Job| {
-            let has_failed = |step: &Masked| failed_steps(failed).any(|it| it == step);
-            let may_have = later.name == failed.name && has_skipped_failure(later, has_failed);
+            let may_have = later.name == failed.name && has_skipped_step_of(later, failed);
             may_have.then(|| past.skipped_step(red, failed, later)).flatten()
         };
         let has_passed = |failed: &Job, later: &[Job]| {
             let mut same = successors(failed, later).filter(|it| !is_nightly(red) || it.name == failed.name);
             same.any(|it| it.conclusion == Conclusion::Success && skipped_step(failed, it).is_none())
         };
-        let then = past.jobs(red);
-        let open = then.iter().filter(|job| has_not_passed(job)).filter_map(|failed| {
+        let open = jobs_at(place).iter().filter(|job| has_not_passed(job)).filter_map(|failed| {
             let step = jobs.iter().find_map(|job| skipped_step(failed, job));
             let is_skipped = successors(failed, jobs).any(|job| job.conclusion == Conclusion::Skipped)
                 || is_nightly(red) && jobs.iter().all(|job| job.name != failed.name);
             // A fix tends to follow its failure closely, and each list of jobs may cost a request.
-            let is_settled = || earlier[..place].iter().rev().any(|run| has_passed(failed, &past.jobs(run)));
+            let is_settled = || (0..place).rev().any(|later| has_passed(failed, jobs_at(later)));
             ((is_skipped || step.is_some()) && !is_settled() && !past.is_dispensable(red, failed))
                 .then_some((failed, step))
         });

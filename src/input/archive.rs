@@ -12,7 +12,7 @@ use crate::model::{Conclusion, Gap, Job, Part, Run};
 
 /// Fewer jobs than this are read sooner than threads can start.
 const MIN_PARALLEL_JOBS: usize = 4;
-/// The logs of any more are held packed, which saves most of their memory and costs a quarter more time.
+/// The logs of any more are held packed, which saves most of their memory and costs about a tenth more time.
 const UNPACKED_JOBS: usize = 100;
 const OPENING_BYTES: u64 = 1024;
 const NOTHING: &str = "it holds no logs (*.txt, *.log), test reports (*.xml) or workflows (*.yml)";

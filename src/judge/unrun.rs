@@ -63,8 +63,7 @@ pub fn test_steps(job: &Job, passing: &Evidence, catalogue: &Catalogue) -> usize
 
 /// Whether a job ran its tests to their end, and about as many as in an `earlier` log.
 pub fn ran_all_tests(log: &Evidence, earlier: &Evidence, catalogue: &Catalogue) -> bool {
-    let count =
-        |log: &Evidence| log.steps.iter().filter_map(|step| catalogue.tests_run(step)).reduce(|sum, it| sum + it);
+    let count = |log| catalogue.tests_run_in(log);
     let has_stopped = |step: &Step| {
         let case = Case { step, findings: Vec::new(), passed: None, added: &[], catalogue };
         case.stopped(&case.calls()).is_some() || stops_after_suite(step)

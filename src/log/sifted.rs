@@ -119,22 +119,8 @@ impl Batch {
             }
         });
         hits.retain(|&(row, cue)| sieve.layouts.confirms(cue, &lower_case[span(rows, row as usize)]));
-        hits.sort_unstable();
-        hits.dedup();
-        for &(row, _) in &*hits {
-            let row = &mut rows[row as usize];
-            (row.cue_count, row.is_routine) = (row.cue_count + 1, false);
-        }
-        cues.clear();
-        cues.extend(hits.iter().map(|&(_, cue)| cue));
-        version_hits.sort_unstable();
-        version_hits.dedup();
-        for &(row, _) in &*version_hits {
-            let row = &mut rows[row as usize];
-            (row.version_rule_count, row.is_routine) = (row.version_rule_count + 1, false);
-        }
-        version_rules.clear();
-        version_rules.extend(version_hits.iter().map(|&(_, rule)| rule));
+        deal_out(hits, rows, |row| &mut row.cue_count, cues);
+        deal_out(version_hits, rows, |row| &mut row.version_rule_count, version_rules);
     }
 
     /// The lines of `source` that are not blank, numbered from `first`.
@@ -196,6 +182,24 @@ impl<'a> Iterator for Lines<'a> {
             Sifted { written: self.written(row), is_output, text, interest, may_name_secret, cues, version_rules },
         ))
     }
+}
+
+/// Lists what was hit in the order of the rows, once for each, and gives each row its count.
+fn deal_out<T: Copy + Ord>(
+    hits: &mut Vec<(u32, T)>,
+    rows: &mut [Row],
+    count: impl Fn(&mut Row) -> &mut u16,
+    list: &mut Vec<T>,
+) {
+    hits.sort_unstable();
+    hits.dedup();
+    for &(row, _) in &*hits {
+        let row = &mut rows[row as usize];
+        *count(row) += 1;
+        row.is_routine = false;
+    }
+    list.clear();
+    list.extend(hits.iter().map(|&(_, hit)| hit));
 }
 
 #[cold]

@@ -325,6 +325,11 @@ pub struct ChangedFile {
 }
 
 impl ChangedFile {
+    /// The one that it had before a move, if any, and its own.
+    pub fn paths(&self) -> impl Iterator<Item = &Masked> {
+        self.previous_path.iter().chain([&self.path])
+    }
+
     /// The base has no file at its path.
     pub fn is_new(&self) -> bool {
         matches!(self.status.as_deref(), Some("added" | "renamed" | "copied"))

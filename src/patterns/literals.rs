@@ -214,6 +214,7 @@ mod tests {
     fn a_cue_needs_more_of_each_branch() {
         let shown = |regex| cue_needs(regex).unwrap().replace(AND, " & ").replace(OR, "|");
         assert_eq!(shown(r"try .+ worked|flaky test"), " worked|flaky test & flaky test|try ");
+        assert_eq!(shown(r"try .+ passed|flaky test"), "flaky test|try  &  passed|flaky test");
         assert_eq!(shown(r"✖ \w+ passed"), "✖  &  passed");
     }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::Catalogue;
 use super::regex::Lazy;
 use super::spec::Examples;
-use crate::log::Step;
+use crate::log::{Evidence, Step};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +23,11 @@ impl Tally {
 }
 
 impl Catalogue {
+    /// Over all of a job's steps that say.
+    pub fn tests_run_in(&self, log: &Evidence) -> Option<u64> {
+        log.steps.iter().filter_map(|step| self.tests_run(step)).reduce(|sum, it| sum + it)
+    }
+
     pub fn is_tally(&self, text: &str) -> bool {
         self.prefixes.layers(text).last().is_some_and(|text| self.tallies.iter().any(|it| it.regex.is_match(text)))
     }

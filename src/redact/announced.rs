@@ -1,7 +1,7 @@
 //! Values that stand alone after a line which only hints at them: a sentence, the heading of a list, or a bare name.
 
 use super::assignment::is_secret;
-use super::value::{is_listed, is_unmistakable};
+use super::value::{is_listed, is_unmistakable, shared_lead};
 use super::{Span, span_in};
 
 /// How many blank lines, rules and earlier items may stand between the hint and a value.
@@ -51,10 +51,7 @@ fn announces(line: &str, value: &str) -> bool {
 
 /// Without the words that another program has put before both lines, numbers aside.
 fn without_lead<'a>(line: &'a str, above: &str) -> &'a str {
-    let is_alike = |(one, other): &(u8, u8)| one == other || one.is_ascii_digit() && other.is_ascii_digit();
-    let shared = line.bytes().chain([b' ']).zip(above.bytes()).take_while(is_alike).count();
-    let lead = above.as_bytes()[..shared].iter().rposition(|&byte| byte == b' ').unwrap_or(0);
-    line[lead..].trim_ascii()
+    line[shared_lead(line.bytes().chain([b' ']), above.bytes())..].trim_ascii()
 }
 
 /// The text after a bullet or a number.

@@ -1,7 +1,7 @@
 //! Values that stand below the line which names them, as in YAML, indented JSON or XML, and a long command.
 
 use super::assignment::is_secret;
-use super::value::{after_type, is_listed, is_password_like, is_placeholder};
+use super::value::{after_type, is_listed, is_password_like, is_placeholder, shared_lead};
 use super::{Span, span_in};
 
 /// How far below its name a value is looked for, and how far a Kubernetes Secret's `kind` may be from its `data`.
@@ -87,10 +87,7 @@ impl<'a> Heading<'a> {
 
     /// A line without the words that it shares with the lead, numbers aside, and the column at which the rest starts.
     fn text_of<'l>(&self, line: &'l str) -> (usize, &'l str) {
-        let is_alike = |(one, other): &(u8, u8)| one == other || one.is_ascii_digit() && other.is_ascii_digit();
-        let shared = line.bytes().zip(self.lead.bytes().chain([b' '])).take_while(is_alike).count();
-        let words = line.as_bytes()[..shared].iter().rposition(|&byte| byte == b' ').unwrap_or(0);
-        let text = line[words..].trim_ascii_start();
+        let text = line[shared_lead(line.bytes(), self.lead.bytes().chain([b' ']))..].trim_ascii_start();
         (line.len() - text.len(), text.trim_ascii_end())
     }
 

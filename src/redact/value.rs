@@ -177,3 +177,10 @@ pub fn long_runs(line: &str, least: usize, wanted: impl Fn(u8) -> bool) -> impl 
         Some(run)
     })
 }
+
+/// Where the words end that another program has put before two lines, numbers aside.
+pub fn shared_lead(one: impl Iterator<Item = u8>, other: impl Iterator<Item = u8>) -> usize {
+    let is_alike = |(one, other): &(u8, u8)| one == other || one.is_ascii_digit() && other.is_ascii_digit();
+    let shared = one.zip(other).take_while(is_alike).enumerate();
+    shared.filter(|(_, (byte, _))| *byte == b' ').last().map_or(0, |(at, _)| at)
+}

@@ -29,7 +29,7 @@ impl Admitted {
     }
 
     pub fn has_any(&self, files: &[ChangedFile]) -> bool {
-        files.iter().flat_map(|file| file.previous_path.iter().chain([&file.path])).any(|path| self.has(path))
+        files.iter().flat_map(ChangedFile::paths).any(|path| self.has(path))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::definitions::Definitions;
 use crate::app::commit;
 use crate::app::session::Session;
 use crate::decide::skipped;
@@ -9,13 +10,14 @@ use crate::history::runs::has_result;
 use crate::history::{Archive, Timeline};
 use crate::judge::JudgedRun;
 use crate::model::{Event, RunInfo, Tip};
-use crate::workflow::{self, Runs};
+use crate::workflow::Runs;
 
 /// Notes what the chosen tip's `runs` skipped.
 pub fn note_skipped(session: &Session, archive: &Archive, timeline: &mut Timeline, runs: &[JudgedRun]) {
     let named: Vec<&str> = session.context.config.digest.may_skip.iter().map(String::as_str).collect();
+    let files = Definitions::new(session);
     timeline.note_skipped(archive, runs, |green, red, job| {
-        let when = || workflow::when_job_runs(&session.workflow_text(green, &green.workflow_path)?, &job.name);
+        let when = || files.when_job_runs(green, &job.name);
         skipped::is_named(&job.name, &named)
             || when().is_some_and(|it| it == Runs::NeverWhenGreen || green.head_branch != red.head_branch)
     });

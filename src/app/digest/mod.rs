@@ -1,7 +1,7 @@
 //! Decides whether branches or tags can be released, and sums up how their CI has been doing.
 
+mod definitions;
 mod gates;
-mod limits;
 pub(super) mod missed;
 pub(super) mod tip;
 
@@ -68,9 +68,9 @@ pub fn digest(request: &Request, context: &Context) -> anyhow::Result<Digested> 
 
 /// It comes last, since it changes no decision and may use up the quota.
 fn watch_jobs(session: &Session, (past, archive): (&Past, &Archive), of: &[Timeline], digest: &mut Digest) {
-    let (Some(period), limits) = (&mut digest.period, limits::Limits::new(session)) else { return };
+    let (Some(period), files) = (&mut digest.period, definitions::Definitions::new(session)) else { return };
     past.allow(Budget::OF_A_PERIOD);
-    if !history::watch_jobs(archive, of, &|run, job| limits.of(run, job), period) {
+    if !history::watch_jobs(archive, of, &|run, job| files.time_limit(run, job), period) {
         let message = "They were not all read, so a job that is slower or runs fewer tests may be missed. Ask again.";
         digest.gaps.push(Gap::new("green runs", message));
     }

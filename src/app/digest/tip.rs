@@ -19,12 +19,7 @@ pub fn choose(session: &Session, past: &Past, timeline: &mut Timeline) {
     let is_pushed = timeline.runs.is_empty() && timeline.at_head.iter().any(|run| run.event == Event::Push);
     let head = timeline.tip.head.as_deref().filter(|head| is_pushed || runs.iter().any(|run| run.head_sha == *head));
     let Some(commit) = head.or_else(|| newest_commit(&timeline.runs)).map(str::to_owned) else { return };
-    let counted_at = |runs: &[&RunInfo], commit: &str, workflow: Option<u64>| {
-        let there = runs.iter().filter(|run| run.head_sha == commit && workflow.is_none_or(|id| id == run.workflow_id));
-        commit::counted(there.map(|&run| run.clone()).collect(), None, required, &lookup)
-    };
-
-    let mut latest = counted_at(&runs, &commit, None);
+    let mut latest = commit::counted(runs_at(&runs, &commit).cloned().collect(), None, required, &lookup);
     let filed = if timeline.tip.head.as_ref() == Some(&commit) {
         Ok(timeline.at_head.clone())
     } else {
@@ -51,23 +46,13 @@ pub fn choose(session: &Session, past: &Past, timeline: &mut Timeline) {
         let mut branches = origin.into_iter().chain([timeline.tip.branch.raw()]);
         ancestry.before_fork.contains(last) && !branches.any(|it| commit::may_start_on(session, &commit, it, last))
     };
-    let mut seen: BTreeSet<u64> = latest.iter().map(|run| run.workflow_id).collect();
-    let is_open = |run: &RunInfo| run.conclusion.is_failure() || run.conclusion == Conclusion::Unfinished;
     let (mut left_behind, mut notes) = (Vec::new(), Vec::new());
-    for last in runs.iter().filter(|run| is_open(run) || run.conclusion == Conclusion::Success) {
-        if seen.insert(last.workflow_id) {
-            let mut open = counted_at(&runs, &last.head_sha, Some(last.workflow_id));
-            open.retain(is_open);
-            // Whether a workflow still exists only spares an objection, so a refusal to say is no gap.
-            let is_deleted = || session.github.is_workflow_deleted(&last.repo, last.workflow_id).unwrap_or(false);
-            if open.is_empty() || is_deleted() {
-                continue;
-            } else if is_of_default_only(last) {
-                let (name, at) = (&last.workflow_name, last.short_sha());
-                notes.push(format!("{name} did not pass at {at}, where this branch began, and does not run here."));
-            } else {
-                left_behind.extend(open);
-            }
+    for (last, open) in left_open(session, &runs, &latest, &lookup) {
+        if is_of_default_only(last) {
+            let (name, at) = (&last.workflow_name, last.short_sha());
+            notes.push(format!("{name} did not pass at {at}, where this branch began, and does not run here."));
+        } else {
+            left_behind.extend(open);
         }
     }
     let run_on_push = timeline.runs.iter().filter(|run| run.event == Event::Push).map(|run| run.workflow_id).collect();
@@ -78,6 +63,32 @@ pub fn choose(session: &Session, past: &Past, timeline: &mut Timeline) {
     tip.notes.extend(commit::uncounted_red(&filed, required).into_iter().chain(notes));
     let checks = Checks::read(session, &tip.repo, &commit, filed.len(), &latest).runs;
     (tip.commit, tip.latest, tip.left_behind, tip.checks) = (Some(commit), latest, left_behind, checks);
+}
+
+/// For each workflow with none of the `latest` runs, its last among `runs` and those at that commit which are red or
+/// unfinished, if any are.
+fn left_open<'r>(
+    session: &Session,
+    runs: &[&'r RunInfo],
+    latest: &[RunInfo],
+    lookup: &Lookup,
+) -> Vec<(&'r RunInfo, Vec<RunInfo>)> {
+    let mut seen: BTreeSet<u64> = latest.iter().map(|run| run.workflow_id).collect();
+    let is_open = |run: &RunInfo| run.conclusion.is_failure() || run.conclusion == Conclusion::Unfinished;
+    let last_runs = runs.iter().copied().filter(|run| (is_open(run) || is_green(run)) && seen.insert(run.workflow_id));
+    let with_open = |last: &'r RunInfo| {
+        let own = runs_at(runs, &last.head_sha).filter(|run| run.workflow_id == last.workflow_id).cloned();
+        let mut open = commit::counted(own.collect(), None, &session.context.config.digest.required, lookup);
+        open.retain(is_open);
+        // Whether a workflow still exists only spares an objection, so a refusal to say is no gap.
+        let is_deleted = || session.github.is_workflow_deleted(&last.repo, last.workflow_id).unwrap_or(false);
+        (!open.is_empty() && !is_deleted()).then_some((last, open))
+    };
+    last_runs.filter_map(with_open).collect()
+}
+
+fn runs_at<'r>(runs: &[&'r RunInfo], commit: &str) -> impl Iterator<Item = &'r RunInfo> {
+    runs.iter().copied().filter(move |run| run.head_sha == commit)
 }
 
 /// A commit arrives with its latest push or, without one, its first run: a late run of an old commit is not news.

@@ -20,7 +20,8 @@ impl Past<'_> {
         let others = pushes.filter(|run| run.raw_branch() != Some(own));
         let origin = others.min_by_key(|run| (run.raw_branch() != Some(default), run.created_at));
         let origin = origin.and_then(RunInfo::raw_branch);
-        let of_commit = self.runs_up_to(repo, origin.unwrap_or(default), origin.and_then(|it| last_run(it, filed)))?;
+        let of_commit =
+            origin.map_or(Some(Vec::new()), |origin| self.runs_up_to(repo, origin, last_run(origin, filed)))?;
         let fork = (origin != Some(default)).then(|| self.compare(repo, default, commit)).flatten();
         let Some(fork) = fork.filter(|it| !it.merge_base.is_empty()) else {
             return Some(Ancestry { of_commit, before_fork: Vec::new() });

@@ -34,7 +34,8 @@ pub fn problems(report: &Report, jobs: &[Job], policy: &Policy) -> Vec<GatedProb
     let is_tidying =
         |it: &Finding| it.basis == Basis::Aftermath && it.failure.step.as_deref().is_some_and(skipped::is_housekeeping);
     let counted = report.problems.iter().filter(|problem| !problem.findings.iter().all(is_tidying));
-    let counted = counted.filter(|problem| !only_sums_up(problem, jobs));
+    let siblings = Siblings::of(jobs);
+    let counted = counted.filter(|problem| !only_sums_up(problem, jobs, &siblings));
     let gated = |problem: &Problem| {
         let (excused_by, why) = policy.excuse(problem, report.runs.first());
         GatedProblem { problem: problem.clone(), excused_by, why }
@@ -44,10 +45,10 @@ pub fn problems(report: &Report, jobs: &[Job], policy: &Policy) -> Vec<GatedProb
 
 /// A job such as "all checks" fails whenever another does, and each of those is judged for itself. A job's words alone
 /// could be its own script's, so it must also have begun after another was red.
-fn only_sums_up(problem: &Problem, jobs: &[Job]) -> bool {
-    let has_waited = |job: &Job| Siblings::of(jobs).were_red_before(job);
-    let is_of_gate =
-        |it: &Finding| it.basis == Basis::Gate && jobs.iter().any(|job| it.failure.is_of(job) && has_waited(job));
+fn only_sums_up(problem: &Problem, jobs: &[Job], siblings: &Siblings) -> bool {
+    let is_of_gate = |it: &Finding| {
+        it.basis == Basis::Gate && jobs.iter().any(|job| it.failure.is_of(job) && siblings.were_red_before(job))
+    };
     problem.ruling.standing == Standing::KnockOn && problem.findings.iter().all(is_of_gate)
 }
 
@@ -123,9 +124,7 @@ fn kept_from_running(job: &Job, jobs: &[&Job], undone: &Undone, policy: &Policy)
 }
 
 fn left_undone(listed_job: &Job, job: &JobRuling, report: &Report, undone: &Undone, policy: &Policy) -> Vec<String> {
-    let findings = job.problems.iter().flat_map(|&index| &report.problems[index].findings);
-    let own = findings.filter(|it| it.failure.job_index == job.failure.job_index);
-    let may_skip: Vec<&str> = own.flat_map(|it| policy.waivers.may_skip(it)).chain(policy.may_skip.clone()).collect();
+    let may_skip = [policy.waivers.may_skip_in(job, &report.problems), policy.may_skip.clone()].concat();
     let counts = |step: &Masked| !skipped::is_named(step, &may_skip);
     let mut steps: Vec<&Masked> = job.skipped_work.iter().filter(|step| counts(step)).collect();
     // Whatever their names say, these held tests if the other skipped steps are too few to have run them all.

@@ -63,9 +63,7 @@ pub fn decide(
 
 /// The work that a failure cut short counts like the steps that it skipped.
 fn rest_of_steps(job: &JobRuling, problems: &[Problem], undone: &Undone, waivers: &Waivers) -> Vec<Masked> {
-    let findings = job.problems.iter().flat_map(|&index| &problems[index].findings);
-    let own = findings.filter(|it| it.failure.job_index == job.failure.job_index);
-    let may_skip: Vec<&str> = own.flat_map(|it| waivers.may_skip(it)).collect();
+    let may_skip = waivers.may_skip_in(job, problems);
     let words = |(step, unrun): &(Masked, Unrun)| format!("the rest of \"{step}\", as {}", gate::words(unrun)).into();
     match undone.get(&job.failure.job_index) {
         Some(Ok(steps)) => steps.iter().filter(|(step, _)| !skipped::is_named(step, &may_skip)).map(words).collect(),

@@ -57,8 +57,8 @@ pub fn recurrence(archive: &Archive, suspect: &Suspect) -> (Recurrence, u32) {
 
 /// The same of the last run of a pull request that came as far. Neither a push nor the merge queue may give a broken test
 /// a fresh start as a flake.
-pub fn recurrence_across_pushes(archive: &Archive, suspect: &Suspect, recent: &[RunInfo]) -> Recurrence {
-    let Some(earlier) = earlier_proposals(archive, suspect.run, recent) else { return Recurrence::Unread };
+pub fn recurrence_across_pushes(archive: &Archive, suspect: &Suspect, proposals: Option<&[RunInfo]>) -> Recurrence {
+    let Some(earlier) = proposals else { return Recurrence::Unread };
     for other in earlier.iter().filter(|it| precedes(it, suspect.run) && has_result(it)).take(PUSHES_TRIED) {
         let is_rid =
             |job| suspect.summary(archive, other, job, false).is_some_and(|it| it.is_rid_of(suspect.problem()));
@@ -75,7 +75,7 @@ pub fn recurrence_across_pushes(archive: &Archive, suspect: &Suspect, recent: &[
 }
 
 /// The workflow's runs for the same pull request, newest first. `None` if they could not be listed.
-fn earlier_proposals(archive: &Archive, run: &RunInfo, recent: &[RunInfo]) -> Option<Vec<RunInfo>> {
+pub fn earlier_proposals(archive: &Archive, run: &RunInfo, recent: &[RunInfo]) -> Option<Vec<RunInfo>> {
     if !run.is_in_merge_queue() {
         return Some(recent.iter().filter(|it| (head(it), &it.event) == (head(run), &run.event)).cloned().collect());
     }

@@ -51,6 +51,8 @@ pub struct Search<'a> {
     cases: Vec<Case<'a>>,
     earlier: Option<EarlierRuns>,
     recent: Vec<RunInfo>,
+    /// The runs of the same pull request, once they have been listed.
+    proposals: Option<Vec<RunInfo>>,
     compared: moved::Compared,
 }
 
@@ -95,6 +97,7 @@ impl<'a> Search<'a> {
             cases,
             earlier: None,
             recent: Vec::new(),
+            proposals: None,
             compared: moved::Compared::default(),
         })
     }
@@ -199,7 +202,9 @@ impl<'a> Search<'a> {
                 && !prior.reruns.as_ref().is_some_and(|it| it.recovered_here);
             let is_excused = (self.origin_of)(&problems[*index], prior) == Origin::Flaky;
             if prior.is_proposed && is_open && is_excused && !suspect.problem().is_transient {
-                prior.recurrence = flaky::recurrence_across_pushes(self.archive, suspect, &self.recent);
+                let list = || flaky::earlier_proposals(self.archive, self.run, &self.recent);
+                self.proposals = self.proposals.take().or_else(list);
+                prior.recurrence = flaky::recurrence_across_pushes(self.archive, suspect, self.proposals.as_deref());
             }
         }
     }

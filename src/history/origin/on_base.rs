@@ -45,12 +45,12 @@ fn is_at_other_line(archive: &Archive, suspect: &Suspect, run: &RunInfo, job: &J
 }
 
 fn outcome<'r>(archive: &Archive, suspect: &Suspect, base: &'r BranchRuns) -> Option<(&'r RunInfo, Outcome)> {
-    let at_merge_base = latest_outcome(archive, suspect, &base.runs[base.merge_base..]);
     // A pull request's run tests its merge with the base as it then stood, so it has the base's later faults too.
     let has_later_commits = base.merge_base > 0 && suspect.run.event == Event::PullRequest;
     if has_later_commits && let Some(fixed) = passed_in_merge(archive, suspect, base) {
         return Some(fixed);
     }
+    let at_merge_base = latest_outcome(archive, suspect, &base.runs[base.merge_base..]);
     let is_same = |(run, it): &(&RunInfo, Outcome)| matches!(it, Outcome::Ran(Likeness::Same, job) if !is_at_other_line(archive, suspect, run, job));
     if !has_later_commits || at_merge_base.as_ref().is_some_and(is_same) {
         return at_merge_base;

@@ -5,13 +5,12 @@ use sha2::{Digest, Sha256};
 use super::{File, Role, names};
 
 const OPENING: &str = "# Written by `ci-triage init`, which leaves it alone once you edit it.";
-const READ_ISSUES: &str = "  issues: read\n";
 
 /// With `links_issues`, it may read the issues that `track` keeps.
 pub fn bot(action: &str, followed: &[&File], role: Role, links_issues: bool) -> String {
     let workflows: String = names::patterns(followed).iter().map(|pattern| format!("      - {pattern}\n")).collect();
     let inputs = if role == Role::CommentAndRetry { "        with:\n          retry: true\n" } else { "" };
-    let permissions = permissions(role, "") + if links_issues { READ_ISSUES } else { "" };
+    let permissions = workflow_permissions(role, links_issues);
     signed(&format!(
         "name: Triage
 
@@ -48,7 +47,7 @@ pub fn track(action: &str, branch: &str) -> String {
 }
 
 fn scheduled(action: &str, [name, cron, input, branch]: [&str; 4], role: Role, links_issues: bool) -> String {
-    let (permissions, branch) = (permissions(role, "") + if links_issues { READ_ISSUES } else { "" }, quoted(branch));
+    let (permissions, branch) = (workflow_permissions(role, links_issues), quoted(branch));
     signed(&format!(
         "name: {name}
 
@@ -97,6 +96,10 @@ pub fn gate(action: &str, file: &File, is_one_of_several: bool) -> String {
     let first = file.text.lines().skip_while(|line| !line.starts_with("jobs")).skip(1).find(opens_job);
     let indent = " ".repeat(first.map_or(2, |line| line.len() - line.trim_start().len()));
     job.lines().map(|line| format!("{indent}{line}\n")).collect()
+}
+
+fn workflow_permissions(role: Role, links_issues: bool) -> String {
+    permissions(role, "") + if links_issues { "  issues: read\n" } else { "" }
 }
 
 fn permissions(role: Role, indent: &str) -> String {
